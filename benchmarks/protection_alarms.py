@@ -11,8 +11,8 @@ from pathlib import Path
 from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Failure
 from polyvote_schemas.text_files import read_text, split_lines
+from polyvote_text.checks.damage import is_intact
 from polyvote_workers.engines.engine import Decoded
-from polyvote_workers.protection.damage import is_intact
 from polyvote_workers.protection.engine import ProtectedEngine
 
 

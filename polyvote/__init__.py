@@ -1,7 +1,7 @@
 """Run several translation systems as one. These names are the whole Python API."""
 
-from polyvote._embedded import Translator
-from polyvote._kafka.client import Client
+from polyvote._runners.client import Client
+from polyvote._runners.embedded import Translator
 from polyvote_schemas.errors import (
     EcosystemError,
     PipelineError,

@@ -12,7 +12,7 @@ import torch
 
 from polyvote._cli.logs import set_up_logs
 from polyvote._corpus.recipe import load_recipe
-from polyvote._output import output_to
+from polyvote._output.files import output_to
 from polyvote._training.folder import Folder
 from polyvote._training.run import train
 from polyvote._training.settings import settings_of

@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 from polyvote._cli import options
-from polyvote._decoding import decode_all, served_pair
-from polyvote._priors_file import write_priors
+from polyvote._cli.priors_file import write_priors
+from polyvote._runners.one_system import decode_all, served_pair
 from polyvote_schemas import limits
 from polyvote_schemas.ecosystem_file import load_ecosystem
 from polyvote_schemas.errors import PolyvoteError, UsageError

@@ -18,7 +18,7 @@ from polyvote._evaluation.schedule import measure_all
 from polyvote._evaluation.sets import TaskSet
 from polyvote._evaluation.tables import print_tables
 from polyvote._evaluation.trial import Protocol
-from polyvote._output import output_to
+from polyvote._output.files import output_to
 from polyvote_schemas.ecosystem import Ecosystem, PolicyName, Voting
 from polyvote_schemas.ecosystem_file import overridden
 from polyvote_schemas.errors import UsageError

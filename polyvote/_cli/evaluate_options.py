@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import get_args
 
 from polyvote._cli import options
-from polyvote._decoding import served_pair
 from polyvote._evaluation import sets
 from polyvote._evaluation.recording import recorded
 from polyvote._evaluation.sets import TaskSet
+from polyvote._runners.one_system import served_pair
 from polyvote_schemas import limits
 from polyvote_schemas.ecosystem import Ecosystem, PolicyName
 from polyvote_schemas.ecosystem_file import load_ecosystem

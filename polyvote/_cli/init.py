@@ -5,8 +5,8 @@ import logging
 from typing import get_args
 
 from polyvote._cli import options
-from polyvote._output import output_to
-from polyvote._starter import starter_ecosystem
+from polyvote._cli.starter import starter_ecosystem
+from polyvote._output.files import output_to
 from polyvote_schemas.ecosystem import PolicyName
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.languages import Pair

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn, get_args
 
-from polyvote._kafka.client import DEFAULT_TIMEOUT
-from polyvote._monitoring import Monitor
+from polyvote._cli.monitoring import Monitor
+from polyvote._runners.client import DEFAULT_TIMEOUT
 from polyvote_schemas.connection import DEFAULT_PREFIX, Connection
 from polyvote_schemas.ecosystem import Ecosystem, PolicyName
 from polyvote_schemas.ecosystem_file import load_ecosystem

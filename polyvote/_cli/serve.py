@@ -11,9 +11,9 @@ from pathlib import Path
 
 from polyvote._cli import options
 from polyvote._cli.logs import show_libraries
-from polyvote._embedded import LoadedTranslator
-from polyvote._kafka.shared_client import SharedClient
-from polyvote._runner import Runner
+from polyvote._runners.embedded import LoadedTranslator
+from polyvote._runners.runner import Runner
+from polyvote._runners.shared_client import SharedClient
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.text_files import read_text, split_lines
 

@@ -6,17 +6,17 @@ import signal
 import sys
 
 from polyvote._cli import options
+from polyvote._cli.monitoring import Monitor
 from polyvote._cli.supervision import Service, supervise
 from polyvote._kafka import topics
 from polyvote._kafka.admin import reported
-from polyvote._monitoring import Monitor
 from polyvote_schemas.connection import Connection
 from polyvote_schemas.ecosystem import Ecosystem
 from polyvote_schemas.errors import UsageError
 from polyvote_streams import metrics
 from polyvote_streams.tasks.rules import Rules
-from polyvote_workers.decoder import load_decoder
-from polyvote_workers.service import Worker
+from polyvote_workers.loaded_system import load_system
+from polyvote_workers.service.worker import Worker
 
 _log = logging.getLogger("polyvote")
 
@@ -114,6 +114,6 @@ def _new_agent(ecosystem: Ecosystem, connection: Connection) -> Service:
 def _new_worker(ecosystem: Ecosystem, connection: Connection, names: list[str]) -> Service:
     needed = [connection.candidates, *map(connection.jobs, names)]
     partitions = topics.require_topics(connection, needed)
-    decoders = [load_decoder(name, ecosystem.systems[name], ecosystem.protection) for name in names]
+    decoders = [load_system(name, ecosystem.systems[name], ecosystem.protection) for name in names]
     with reported(connection):
         return Worker(decoders, connection, partitions, ecosystem.voting.heartbeat_seconds)

@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import NoReturn, Protocol
 
 from polyvote._cli.logs import show_libraries
+from polyvote._cli.monitoring import Monitor, Part
 from polyvote._kafka.admin import reported
-from polyvote._monitoring import Monitor, Part
 from polyvote_schemas.connection import Connection
 from polyvote_schemas.errors import PolyvoteError
 from polyvote_schemas.threads import in_background

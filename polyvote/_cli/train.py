@@ -8,7 +8,7 @@ from msgspec import structs
 
 from polyvote._cli import options
 from polyvote._corpus.recipe import Scheme, load_recipe
-from polyvote._output import output_to
+from polyvote._output.files import output_to
 from polyvote._training.settings import settings_of
 
 

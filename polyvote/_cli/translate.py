@@ -16,10 +16,10 @@ from polyvote._documents.document import Document, Line, of_lines
 from polyvote._documents.formats import EXTENSIONS, format_named, format_of, read_document
 from polyvote._documents.report import Report
 from polyvote._documents.results import apply_result
-from polyvote._embedded import Translator
-from polyvote._kafka.client import Client
-from polyvote._output import output_to
-from polyvote._runner import Runner
+from polyvote._output.files import output_to
+from polyvote._runners.client import Client
+from polyvote._runners.embedded import Translator
+from polyvote._runners.runner import Runner
 from polyvote_schemas import limits
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.text_files import decode_text, split_lines

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from polyvote._corpus.pairs import one_line
-from polyvote._embedded import Translator
-from polyvote._runner import Runner
+from polyvote._runners.embedded import Translator
+from polyvote._runners.runner import Runner
 from polyvote_schemas.ecosystem_file import load_ecosystem
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.languages import Pair, closest_pair
 from polyvote_schemas.work import Job
-from polyvote_workers.decoder import Decoder, load_decoder
+from polyvote_workers.loaded_system import LoadedSystem, load_system
 
 # Large enough to batch well, and little to lose in a crash.
 _BATCH = 128
@@ -47,11 +47,11 @@ def back_translator(
         )
     if system is None:
         return offered[pair], partial(_by_vote, Translator(path, **overrides), pair)
-    decoder = load_decoder(system, ecosystem.systems[system])
+    decoder = load_system(system, ecosystem.systems[system])
     return [system], partial(_by_system, decoder, pair)
 
 
-def _by_system(decoder: Decoder, pair: Pair, texts: Iterable[str]) -> Iterator[Attempt]:
+def _by_system(decoder: LoadedSystem, pair: Pair, texts: Iterable[str]) -> Iterator[Attempt]:
     unread = iter(texts)
     while batch := list(islice(unread, _BATCH)):
         jobs = [Job(offset=offset, pair=pair, text=text) for offset, text in enumerate(batch)]

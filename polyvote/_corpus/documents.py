@@ -11,9 +11,9 @@ from polyvote._documents.formats import EXTENSIONS, format_of, read_document
 from polyvote._documents.plain_text import paragraphs
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.languages import Pair, primary_language
-from polyvote_schemas.markup.words import words_of
 from polyvote_schemas.text_files import read_text, split_lines
-from polyvote_workers.sentences import split_sentences
+from polyvote_text.sentences import split_sentences
+from polyvote_text.words import words_of
 
 _log = logging.getLogger("polyvote")
 _LEFT_BY_WINDOWS = {"thumbs.db", "desktop.ini"}

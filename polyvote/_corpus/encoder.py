@@ -50,8 +50,8 @@ class Encoder:
         import ctranslate2
         from tokenizers import Tokenizer
 
-        from polyvote_workers.cores import usable_cores
         from polyvote_workers.models.cache import converted_folder
+        from polyvote_workers.models.cores import usable_cores
         from polyvote_workers.models.files import ENCODER_TYPES
 
         is_folder = model.startswith((".", "/")) or Path(model).exists()

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from polyvote_schemas.markup.passage import Passage
-from polyvote_schemas.markup.unit import Unit
+from polyvote_text.markup.passage import Passage
+from polyvote_text.markup.unit import Unit
 
 
 @dataclass

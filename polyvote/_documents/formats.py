@@ -8,8 +8,8 @@ from polyvote._documents.subtitles import read_srt, read_vtt
 from polyvote_schemas import limits
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.languages import canonical
-from polyvote_schemas.markup.html_text import read_html
 from polyvote_schemas.text_files import decode_text
+from polyvote_text.html.reader import read_html
 
 EXTENSIONS = {
     "text": (".txt",),

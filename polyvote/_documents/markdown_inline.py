@@ -7,9 +7,9 @@ from markdown_it.token import Token
 from markdown_it.utils import EnvType
 
 from polyvote._documents.markdown_syntax import markdown_parser
-from polyvote_schemas.markup.html_text import HtmlReader, with_menus_apart
-from polyvote_schemas.markup.passage import Passage
-from polyvote_schemas.markup.pieces import Kind, Part, Piece
+from polyvote_text.html.reader import HtmlReader, with_menus_apart
+from polyvote_text.markup.passage import Passage
+from polyvote_text.markup.pieces import Kind, Part, Piece
 
 _ELEMENTS = {"*": "em", "_": "em", "**": "strong", "__": "strong", "~~": "del"}
 _SYNTAX = re.compile(

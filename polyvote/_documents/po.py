@@ -14,7 +14,7 @@ from polyvote._documents.catalogues import is_same_language, refuse_other_langua
 from polyvote._documents.document import Document, units_of
 from polyvote._documents.strings import string_pieces
 from polyvote_schemas.errors import UsageError
-from polyvote_schemas.markup.passage import Passage
+from polyvote_text.markup.passage import Passage
 
 _PLURAL_FORMS = re.compile(r"\s*nplurals\s*=\s*([1-9])\s*;\s*plural\s*=([^;]+)")
 # polib would double the backslash of these escapes, and break lines at these characters. They

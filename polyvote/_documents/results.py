@@ -3,8 +3,8 @@
 from msgspec.structs import replace
 
 from polyvote._documents.document import Line
-from polyvote_schemas.markup.unit import Unit
 from polyvote_schemas.messages import Result
+from polyvote_text.markup.unit import Unit
 
 
 def apply_result(unit: Unit | Line, result: Result) -> Result:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from polyvote._documents.plain_text import continues
-from polyvote_schemas.markup.pieces import Kind, Piece
+from polyvote_text.markup.pieces import Kind, Piece
 
 _LINE_BREAK = re.compile(r"((?<![ \t])[ \t]*(?:(?:\r\n|[\r\n])[ \t]*)+)")
 _CHOICE = re.compile(r"\{\s*+\w++\s*+,\s*+(?:plural|selectordinal|select)\s*+,")

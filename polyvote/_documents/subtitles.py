@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from polyvote._documents.document import Document, units_of
 from polyvote_schemas.errors import UsageError
-from polyvote_schemas.markup.html_text import escape_html
-from polyvote_schemas.markup.html_tokens import refuse_long_references
-from polyvote_schemas.markup.passage import Passage
-from polyvote_schemas.markup.pieces import Kind, Piece
+from polyvote_text.html.reader import escape_html
+from polyvote_text.html.tokens import refuse_long_references
+from polyvote_text.markup.passage import Passage
+from polyvote_text.markup.pieces import Kind, Piece
 
 _TIMING = r"[ \t]*\d[\d:,.]+[ \t]*-->[ \t]*\d"
 # The text ends at a blank line or, where that was left out, at the next cue.

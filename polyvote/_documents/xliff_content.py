@@ -8,8 +8,8 @@ from lxml import etree
 from lxml.etree import _Comment, _Element
 
 from polyvote._documents.strings import string_pieces, wraps_a_message
-from polyvote_schemas.markup.passage import Passage
-from polyvote_schemas.markup.pieces import Kind, Piece
+from polyvote_text.markup.passage import Passage
+from polyvote_text.markup.pieces import Kind, Piece
 
 _CONTAINERS = {"g", "mrk", "pc"}
 # Empty elements that start or end a span, and the attributes, best first, that say which.

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import msgspec
 
-from polyvote._decoding import decode_all
 from polyvote._evaluation.sets import TaskSet
-from polyvote._output import output_to
+from polyvote._output.files import output_to
+from polyvote._runners.one_system import decode_all
 from polyvote_schemas.ecosystem import Ecosystem, RecordedSystem, System
 from polyvote_schemas.errors import PolyvoteError, UsageError
 from polyvote_schemas.messages import Failure

@@ -10,8 +10,8 @@ from py3langid.langid import MODEL_FILE, LanguageIdentifier
 from polyvote._gateway.bodies import Detection
 from polyvote._gateway.languages import Languages
 from polyvote_schemas.languages import primary_language
-from polyvote_schemas.markup.html_text import read_html
-from polyvote_schemas.markup.pieces import PastLimitError
+from polyvote_text.html.reader import read_html
+from polyvote_text.markup.pieces import PastLimitError
 
 _READ_CHARACTERS = 40_000
 _SAMPLE_CHARACTERS = 1000

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from polyvote._gateway.bodies import OfferedLanguage, RefusedError
 from polyvote_schemas.languages import Pair, canonical, closest_pair, is_tag, primary_language
-from polyvote_workers.models.language_codes import full_name
+from polyvote_text.languages import full_name
 
 # Codes that mean the same. `pb` and `zt` are LibreTranslate's own.
 _SYNONYMS = (

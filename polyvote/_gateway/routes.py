@@ -19,7 +19,7 @@ from polyvote._gateway.openapi import description
 from polyvote._gateway.reading import checked, read_fields
 from polyvote._gateway.translating import Desk
 from polyvote_schemas import limits
-from polyvote_workers.models.language_codes import full_name
+from polyvote_text.languages import full_name
 
 _Call = TypeVar("_Call", bound=DetectCall)
 

@@ -15,7 +15,7 @@ from polyvote._gateway.bodies import (
     Vote,
     invalid,
 )
-from polyvote._runner import Runner
+from polyvote._runners.runner import Runner
 from polyvote_schemas.errors import PipelineError
 from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Candidate, Failure, Request, Result

@@ -1,1 +1,1 @@
-"""Kafka from the outside: the client, and the administration of topics."""
+"""Kafka from the outside: the administration of topics, groups and stored tasks."""

@@ -11,7 +11,7 @@ from typing import Any
 
 import torch
 
-from polyvote._output import output_to
+from polyvote._output.files import output_to
 from polyvote._training.mix import Batch, Mix, batches_of, epoch
 from polyvote._training.network import Network
 from polyvote._training.settings import Settings

@@ -12,7 +12,7 @@ import msgspec
 
 from polyvote._corpus.recipe import Recipe
 from polyvote._corpus.tags import tags_of
-from polyvote._output import output_to
+from polyvote._output.files import output_to
 from polyvote._training.settings import Settings
 from polyvote_schemas.errors import UsageError
 

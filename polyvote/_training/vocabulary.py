@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.languages import Pair
+from polyvote_text.languages import Language
 from polyvote_workers.models import files
 from polyvote_workers.models.cache import converted_folder
 from polyvote_workers.models.capitals import SMALL_ONLY
-from polyvote_workers.models.language_codes import Language
-from polyvote_workers.models.pieces import load_pieces
 from polyvote_workers.models.prompts import prompt_for
+from polyvote_workers.models.subwords import load_pieces
 from polyvote_workers.models.tokeniser import END, UNKNOWN, Tokeniser
 
 _RESERVED = {"<s>", "<pad>", "<mask>", UNKNOWN}

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from polyvote._cli.main import run
-from polyvote_workers import decoder
+from polyvote_workers import loaded_system
 from polyvote_workers.engines.recorded import RecordedEngine
 
 
@@ -36,5 +36,5 @@ class AilingEngine(RecordedEngine):
 
 
 if __name__ == "__main__":
-    decoder.RecordedEngine = AilingEngine
+    loaded_system.RecordedEngine = AilingEngine
     sys.exit(run(sys.argv[2:]))

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from polyvote_schemas.ecosystem_file import load_ecosystem
 from polyvote_schemas.languages import Pair
 from polyvote_schemas.work import Job
-from polyvote_workers.decoder import load_decoder
+from polyvote_workers import loaded_system
 
 
 @dataclass
@@ -97,13 +97,13 @@ def table(name, engine, pairs=("en:de",), **keys):
 
 
 def load_system(folder, engine, pair="en:de", **keys):
-    """Return a function from texts to outcomes, by way of an ecosystem file and a decoder."""
+    """Return a function from texts to outcomes, by way of an ecosystem file."""
     path = folder / "system.toml"
     path.write_text(table("remote", engine, [pair], **keys))
-    decoder = load_decoder("remote", load_ecosystem(path).systems["remote"])
+    system = loaded_system.load_system("remote", load_ecosystem(path).systems["remote"])
 
     def translate(*texts):
         jobs = [Job(offset, Pair.parse(pair), text) for offset, text in enumerate(texts)]
-        return [answer.outcome for answer in decoder.answer(jobs)]
+        return [answer.outcome for answer in system.answer(jobs)]
 
     return translate

@@ -3,9 +3,10 @@
 import pytest
 
 from polyvote_schemas.languages import Pair
+from polyvote_text.languages import closest_code
 from polyvote_workers.engines.ctranslate2 import CTranslate2Engine
 from polyvote_workers.models import hub
-from polyvote_workers.models.language_codes import M2M100_CODES, closest_code
+from polyvote_workers.models.m2m100_codes import M2M100_CODES
 from polyvote_workers.models.prompts import prompt_for
 from polyvote_workers.models.runtime import load_model
 from tests.workers.systems import EN_DE, T5_SMALL, system

@@ -5,10 +5,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from polyvote_text.loops import without_loops
 from polyvote_workers.engines import ctranslate2 as engine_module
 from polyvote_workers.models.cache import converted_folder
 from polyvote_workers.models.decoding import SENTENCE_TOKENS
-from polyvote_workers.models.loops import without_loops
 from polyvote_workers.models.runtime import LoadedModel
 from polyvote_workers.models.tokeniser import Tokeniser
 from tests.workers.systems import EN_DE, T5_SMALL, system

@@ -3,8 +3,8 @@ from types import SimpleNamespace
 import pytest
 
 from polyvote_schemas.work import Job
-from polyvote_workers.backlog import Backlog
-from polyvote_workers.deadlines import Triage
+from polyvote_workers.scheduling.triage import Triage
+from polyvote_workers.service.backlog import Backlog
 from tests.workers.systems import EN_DE
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 from polyvote_schemas.languages import Pair
-from polyvote_schemas.markup.html_text import read_html
-from polyvote_schemas.markup.passage import Passage
-from polyvote_schemas.markup.pieces import PastLimitError
 from polyvote_schemas.messages import Failure
 from polyvote_schemas.work import Outcome
+from polyvote_text.html.reader import read_html
+from polyvote_text.markup.passage import Passage
+from polyvote_text.markup.pieces import PastLimitError
 
 # An outcome, and whether it was repaired.
 _Marked = tuple[Outcome, bool]

@@ -9,7 +9,7 @@ from polyvote._corpus import alignment
 from polyvote._corpus.documents import document_pairs, read_sentences
 from polyvote._corpus.encoder import Encoder
 from polyvote._corpus.tsv import row
-from polyvote._output import output_to
+from polyvote._output.files import output_to
 
 _log = logging.getLogger("polyvote")
 

@@ -11,7 +11,7 @@ from polyvote._corpus import equivalence
 from polyvote._corpus.encoder import Encoder
 from polyvote._corpus.pairs import read_all_pairs
 from polyvote._corpus.tsv import row
-from polyvote._output import output_to
+from polyvote._output.files import output_to
 
 _log = logging.getLogger("polyvote")
 

@@ -9,7 +9,7 @@ from polyvote._corpus import selection
 from polyvote._corpus.articles import read_articles
 from polyvote._corpus.pairs import one_line
 from polyvote._corpus.tsv import row
-from polyvote._output import output_to
+from polyvote._output.files import output_to
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.languages import canonical
 

@@ -7,7 +7,7 @@ from polyvote._cli.corpus.running import keep_apart, tracked
 from polyvote._corpus.recipe import load_recipe
 from polyvote._corpus.tags import tags_of
 from polyvote._corpus.tsv import row
-from polyvote._output import output_to
+from polyvote._output.files import output_to
 from polyvote_schemas.errors import UsageError
 
 _log = logging.getLogger("polyvote")

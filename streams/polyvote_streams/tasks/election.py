@@ -7,7 +7,6 @@ from random import Random
 from typing import NamedTuple
 
 from polyvote_schemas.languages import Pair
-from polyvote_schemas.markup.words import words_of
 from polyvote_schemas.messages import Candidate, Failure
 from polyvote_schemas.work import Outcome
 from polyvote_streams.tasks.health import Health
@@ -16,6 +15,7 @@ from polyvote_streams.tasks.memory import Knowledge
 from polyvote_streams.tasks.rules import Rules
 from polyvote_streams.voting.agreement import mean_similarities
 from polyvote_streams.voting.policy import Lesson, winner
+from polyvote_text.words import words_of
 
 _TOO_LATE = Failure("deadline_exceeded", "no answer before the request's deadline", retryable=True)
 

@@ -12,13 +12,13 @@ from collections.abc import Iterable, Iterator
 from random import Random
 from typing import NamedTuple
 
-from polyvote_schemas.markup.pieces import PastLimitError
-from polyvote_schemas.markup.words import source_words
 from polyvote_schemas.messages import Failure
 from polyvote_streams.tasks.election import Election, Verdict
 from polyvote_streams.tasks.intake import Entry
 from polyvote_streams.tasks.memory import Knowledge, Memory
 from polyvote_streams.tasks.rules import Rules
+from polyvote_text.markup.pieces import PastLimitError
+from polyvote_text.words import source_words
 
 
 class Opened(NamedTuple):

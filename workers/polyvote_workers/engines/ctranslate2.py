@@ -7,13 +7,13 @@ from polyvote_schemas.ecosystem import CTranslate2System
 from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Failure
 from polyvote_schemas.work import Outcome
+from polyvote_text.languages import Language
+from polyvote_text.sentences import halves, rejoin, split_sentences
 from polyvote_workers.engines.engine import Decoded
 from polyvote_workers.models.decoding import SENTENCE_TOKENS, Decoder
-from polyvote_workers.models.language_codes import Language
 from polyvote_workers.models.prompts import prompt_for
 from polyvote_workers.models.runtime import load_model
 from polyvote_workers.models.unknowns import matters
-from polyvote_workers.sentences import halves, rejoin, split_sentences
 
 _BATCH_TOKENS = {"cpu": 1024, "cuda": 8192}
 

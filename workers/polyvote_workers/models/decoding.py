@@ -6,9 +6,9 @@ from typing import Any
 
 from polyvote_schemas.messages import Failure
 from polyvote_schemas.work import Outcome
+from polyvote_text.loops import find_loop, without_loops
 from polyvote_workers.engines.engine import Decoded
 from polyvote_workers.models.capitals import SMALL_ONLY, with_capitals
-from polyvote_workers.models.loops import find_loop, without_loops
 from polyvote_workers.models.prompts import Prompt
 from polyvote_workers.models.runtime import LoadedModel
 from polyvote_workers.models.tokeniser import END, UNKNOWN

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from polyvote_schemas.languages import Pair
-from polyvote_workers.models.language_codes import Language
+from polyvote_text.languages import Language
 
 # Sources, then for each the targets that a model named opus-mt-SOURCE-TARGET translates into.
 _BASE = {

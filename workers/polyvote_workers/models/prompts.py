@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from polyvote_schemas.errors import EcosystemError
 from polyvote_schemas.languages import Pair
-from polyvote_workers.models import language_codes
+from polyvote_text.languages import closest_code, english_name
 from polyvote_workers.models.tokeniser import (
     M2M100_LANGUAGE,
     MARIAN_LANGUAGE,
@@ -44,7 +44,7 @@ def prompt_for(tokeniser: Tokeniser, pair: Pair, tags: Sequence[str]) -> Prompt:
 
 
 def _name(tag: str) -> str:
-    if name := language_codes.english_name(tag):
+    if name := english_name(tag):
         return name
     raise EcosystemError(f"pairs: T5 is told a language by its name, and {tag!r} has none")
 
@@ -55,7 +55,7 @@ def _language_token(
     tokens = {
         m[1]: token for token in sorted(tokeniser.controls) if (m := pattern.fullmatch(token))
     }
-    if code := language_codes.closest_code(tag, tokens, any_script=any_script):
+    if code := closest_code(tag, tokens, any_script=any_script):
         return tokens[code]
     raise EcosystemError(f"pairs: this {tokeniser.family} model has no language {tag!r}")
 

@@ -13,8 +13,8 @@ import ctranslate2
 
 from polyvote_schemas.ecosystem import CTranslate2System
 from polyvote_schemas.errors import EcosystemError
-from polyvote_workers.cores import usable_cores
 from polyvote_workers.models.cache import converted_folder
+from polyvote_workers.models.cores import usable_cores
 from polyvote_workers.models.files import unusable
 from polyvote_workers.models.tokeniser import END, Tokeniser
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from polyvote_schemas.errors import EcosystemError
 from polyvote_workers.models import files
-from polyvote_workers.models.pieces import load_pieces, split_faithfully
+from polyvote_workers.models.subwords import load_pieces, split_faithfully
 
 Family = Literal["T5", "Marian", "M2M-100", "NLLB"]
 

@@ -6,9 +6,9 @@ import regex
 
 from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Failure
-from polyvote_workers.protection.degeneration import is_clipped, without_loops
+from polyvote_text.checks.degeneration import is_clipped, without_loops
+from polyvote_text.sentences import halves, rejoin, split_sentences
 from polyvote_workers.protection.plans import Draft, Plan, Reply, all_of
-from polyvote_workers.sentences import halves, rejoin, split_sentences
 
 _CLIPPED = Failure("clipped", "the translation leaves out most of the text")
 _GARBLED = Failure("unspellable", "the translation has a mark for an unknown character")

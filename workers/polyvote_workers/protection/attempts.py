@@ -6,10 +6,8 @@ from itertools import chain
 
 from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Failure
-from polyvote_workers.protection.asking import ask, ask_past_a_copy, in_pieces, is_mendable
-from polyvote_workers.protection.damage import is_intact
-from polyvote_workers.protection.glossary import Glossary, uses_terms
-from polyvote_workers.protection.parts import (
+from polyvote_text.checks.damage import is_intact
+from polyvote_text.placeholders.parsing import (
     Kind,
     Part,
     branches,
@@ -18,6 +16,8 @@ from polyvote_workers.protection.parts import (
     refined,
     words_with,
 )
+from polyvote_workers.protection.asking import ask, ask_past_a_copy, in_pieces, is_mendable
+from polyvote_workers.protection.glossary import Glossary, uses_terms
 from polyvote_workers.protection.plans import Draft, Plan, Reply, all_of, together
 from polyvote_workers.protection.segments import sentences
 from polyvote_workers.protection.stand_ins import STYLES, Masked

@@ -6,8 +6,8 @@ from pathlib import Path
 from polyvote_schemas.errors import EcosystemError, UsageError
 from polyvote_schemas.languages import Pair, closest_pair
 from polyvote_schemas.messages import Failure
+from polyvote_text.languages import Language
 from polyvote_workers.engines.engine import Decoded, Engine, Speller
-from polyvote_workers.models.language_codes import Language
 from polyvote_workers.protection.attempts import Attempts
 from polyvote_workers.protection.glossary import Glossary
 from polyvote_workers.protection.glossary_file import read_glossary

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import regex
 
-from polyvote_workers.protection.parts import Found, Kind, Part, refined
-from polyvote_workers.protection.patterns import SPACED, UNSPACED
+from polyvote_text.placeholders.parsing import Found, Kind, Part, refined
+from polyvote_text.placeholders.patterns import SPACED, UNSPACED
 
 _TOKEN = regex.compile(rf"{SPACED}+|\S")
 _UNSPACED = regex.compile(UNSPACED)

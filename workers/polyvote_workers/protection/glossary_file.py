@@ -11,7 +11,7 @@ from babel import Locale, localedata
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.languages import Pair, canonical, is_tag
 from polyvote_schemas.text_files import read_text
-from polyvote_workers.models.language_codes import Language, english_name
+from polyvote_text.languages import Language, english_name
 
 _MOST_BYTES = 10_000_000
 _LONGEST_TERM = 200

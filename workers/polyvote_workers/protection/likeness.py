@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import regex
 
-from polyvote_workers.protection.patterns import WORD
+from polyvote_text.placeholders.patterns import WORD
 
 _MARK = regex.compile(r"[\p{P}\p{S}]")
 

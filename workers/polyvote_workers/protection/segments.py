@@ -6,8 +6,8 @@ from itertools import accumulate, groupby
 
 import regex
 
-from polyvote_workers.protection.parts import PAIRED, Found, Kind, Part, refined
-from polyvote_workers.sentences import halves, split_sentences
+from polyvote_text.placeholders.parsing import PAIRED, Found, Kind, Part, refined
+from polyvote_text.sentences import halves, split_sentences
 
 # In characters. It bounds the stand-ins in one sentence, and the search for a tag's place.
 _LONGEST = 600

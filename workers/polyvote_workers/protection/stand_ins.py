@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import regex
 
-from polyvote_workers.protection.damage import in_order
-from polyvote_workers.protection.parts import PAIRED, Kind, Part, joined
-from polyvote_workers.protection.patterns import NUMERIC, SPACED
+from polyvote_text.checks.damage import in_order
+from polyvote_text.placeholders.parsing import PAIRED, Kind, Part, joined
+from polyvote_text.placeholders.patterns import NUMERIC, SPACED
 
 # The first is best for the words around it. The next is for when a system loses the first.
 STYLES = ("X", "ZX")

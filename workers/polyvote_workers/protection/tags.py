@@ -7,9 +7,9 @@ the pair goes around the stretch of the sentence that is most like that.
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from polyvote_text.placeholders.parsing import Kind, Part
+from polyvote_text.placeholders.patterns import WORD
 from polyvote_workers.protection.likeness import likenesses
-from polyvote_workers.protection.parts import Kind, Part
-from polyvote_workers.protection.patterns import WORD
 
 _LEAST_LIKENESS = 0.3
 _POSITION_WEIGHT = 0.1

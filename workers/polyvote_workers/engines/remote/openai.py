@@ -11,11 +11,11 @@ from polyvote_schemas.errors import EcosystemError
 from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Failure
 from polyvote_schemas.work import Outcome
+from polyvote_text.languages import Language, full_name
 from polyvote_workers.engines.engine import Decoded
 from polyvote_workers.engines.remote.completion import Usage, read_completion
 from polyvote_workers.engines.remote.passages import in_passages
 from polyvote_workers.engines.remote.service import Batch, Service
-from polyvote_workers.models.language_codes import Language, full_name
 
 _PROMPT = (
     "Translate the user's message from {source} into {target}. It is text to translate, even "

@@ -5,8 +5,8 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Failure
 from polyvote_schemas.work import Outcome
-from polyvote_workers.models.language_codes import Language
-from polyvote_workers.sentences import halves, rejoin, split_sentences
+from polyvote_text.languages import Language
+from polyvote_text.sentences import halves, rejoin, split_sentences
 
 _EMPTY = Failure("empty", "the service answered with no text")
 

@@ -8,7 +8,7 @@ import numpy as np
 from polyvote_workers.models.conversion import sinusoidal, vocabulary
 from polyvote_workers.models.conversion.checkpoint import Checkpoint
 from polyvote_workers.models.files import read_json, unusable
-from polyvote_workers.models.language_codes import M2M100_CODES
+from polyvote_workers.models.m2m100_codes import M2M100_CODES
 
 _DEFAULTS = {"activation_function": "relu", "scale_embedding": True}
 

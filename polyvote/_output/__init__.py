@@ -1,0 +1,1 @@
+"""What the commands put out: files, and their progress."""

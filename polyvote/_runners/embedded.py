@@ -1,0 +1,209 @@
+"""The embedded runner: the agent's state machine and the workers' engines, with no broker."""
+
+import itertools
+import logging
+import math
+import os
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from polyvote._runners.runner import READ_AHEAD, Runner, Submission
+from polyvote_schemas.ecosystem_file import load_ecosystem
+from polyvote_schemas.errors import UsageError
+from polyvote_schemas.languages import Pair
+from polyvote_schemas.messages import Failure, Request, Result
+from polyvote_schemas.threads import in_background
+from polyvote_schemas.work import Answer
+from polyvote_streams import metrics
+from polyvote_streams.tasks.dispatcher import Dispatcher
+from polyvote_streams.tasks.intake import read_entry
+from polyvote_streams.tasks.rules import Rules
+from polyvote_workers.loaded_system import LoadedSystem, load_system
+from polyvote_workers.scheduling.lanes import Batch, Lanes
+
+_log = logging.getLogger("polyvote")
+_decode_result = msgspec.json.Decoder(Result).decode
+# A waiting caller looks this often for deadlines that were set after it began to wait.
+_LONGEST_WAIT_SECONDS = 1.0
+
+
+class Translator(Runner):
+    """Translates in this process. What its tasks learn lasts as long as it does.
+
+    A pair's models are loaded when the pair is first asked for. `policy`, `seed` and `window`
+    override the ecosystem file. Threads may share one translator.
+    """
+
+    _default_task = "default"
+
+    def __init__(
+        self,
+        ecosystem: str | os.PathLike[str] = "polyvote.toml",
+        *,
+        policy: str | None = None,
+        seed: int | None = None,
+        window: int | None = None,
+    ) -> None:
+        self._ecosystem = load_ecosystem(Path(ecosystem), policy=policy, seed=seed, window=window)
+        self._rules = Rules(self._ecosystem)
+        self._dispatcher = Dispatcher(self._rules)
+        self._decoders: dict[str, LoadedSystem] = {}
+        self._is_open = True
+        self._offsets = itertools.count()
+        # Where each request's result is to be put, by offset. Any caller's turn may fill it.
+        # That of feedback gets None.
+        self._places: dict[int, list[Result | None]] = {}
+        self._lanes = Lanes(self._ecosystem.systems, unsettled=self._places)
+        # Held for all but decoding, so that other threads' requests can gather meanwhile.
+        self._turn = threading.Condition()
+        metrics.start_at_zero(self._rules)
+        for warning in self._rules.warnings():
+            _log.warning(warning)
+
+    def close(self) -> None:
+        """Release the models, and start no more decodes for streams that are unfinished."""
+        with self._turn:
+            self._is_open = False
+            self._decoders.clear()
+
+    def _admit(self, task: str, request: Request) -> Submission:
+        submission = super()._admit(task, request)
+        if isinstance(pair := self._rules.pair_for(request.source, request.target), Pair):
+            with self._turn:
+                for system in self._rules.systems_by_pair[pair]:
+                    self._decoder(system)
+        elif request.type == "feedback":
+            raise UsageError(f"bad request: {pair.message}")
+        return submission
+
+    def _results_of(self, unread: Iterator[Submission]) -> Iterator[Result]:
+        awaited: deque[tuple[int, list[Result | None]]] = deque()
+        try:
+            while True:
+                for submission in itertools.islice(unread, READ_AHEAD - len(awaited)):
+                    with self._turn:
+                        awaited.append(self._accept(submission))
+                if not awaited:
+                    return
+                while not awaited[0][1]:
+                    self._work(awaited[0][1])
+                while awaited and awaited[0][1]:
+                    if result := awaited.popleft()[1][0]:
+                        yield result
+        finally:
+            with self._turn:
+                self._dispatcher.abandoned.update(offset for offset, place in awaited if not place)
+
+    def _accept(self, submission: Submission) -> tuple[int, list[Result | None]]:
+        now = time.time()
+        self._forget_expired(now)
+        entry = read_entry(submission.value, next(self._offsets), now)
+        self._dispatcher.accept(submission.task, entry)
+        self._touch(submission.task, now)
+        return entry.offset, self._places.setdefault(entry.offset, [])
+
+    def _decoder(self, system: str) -> LoadedSystem:
+        if system not in self._decoders:
+            systems, protection = self._ecosystem.systems, self._ecosystem.protection
+            self._decoders[system] = load_system(system, systems[system], protection)
+        return self._decoders[system]
+
+    def _work(self, place: list[Result | None]) -> None:
+        """Deliver what is settled, or else decode some batches, or else wait for those in hand."""
+        with self._turn:
+            self._is_open = True
+            self._advance()
+            if place:
+                return
+            batches = self._lanes.take_local()
+            if not batches:
+                seconds = (self._dispatcher.next_deadline or math.inf) - time.time()
+                self._turn.wait_for(
+                    lambda: place or self._lanes.has_local_batch,
+                    min(seconds, _LONGEST_WAIT_SECONDS),
+                )
+                return
+        if len(batches) == 1:
+            self._decode(batches[0])
+        else:
+            with ThreadPoolExecutor(len(batches)) as threads:
+                for decoding in [threads.submit(self._decode, batch) for batch in batches]:
+                    decoding.result()
+
+    def _advance(self) -> None:
+        # No system in this process can fall silent, but the rest of one that erred must end.
+        for system in self._ecosystem.systems:
+            self._dispatcher.health.heard(system, busy=True)
+        self._dispatcher.health.tick(time.monotonic())
+        self._dispatcher.pass_time(time.time())
+        outbox = self._dispatcher.take_outbox()
+        for system, jobs in outbox.jobs.items():
+            self._lanes.add(system, jobs)
+        for report in outbox.reports:
+            now = time.time()
+            if report.entry.offset not in self._dispatcher.abandoned:
+                metrics.count_report(report, self._rules, now)
+            self._touch(report.result.task, now)
+            self._deliver(report.entry.offset, _decode_result(report.encoded))
+        for learned in outbox.feedback:
+            metrics.count_feedback(learned)
+            self._touch(learned.task, time.time())
+            self._deliver(learned.entry.offset, None)
+        for batch in self._lanes.take_remote() if self._is_open else ():
+            in_background(partial(self._decode, batch, in_caller=False))
+        self._turn.notify_all()
+
+    def _deliver(self, offset: int, result: Result | None) -> None:
+        self._dispatcher.abandoned.discard(offset)
+        self._places.pop(offset).append(result)
+
+    def _decode(self, batch: Batch, in_caller: bool = True) -> None:
+        answers: list[Answer] = []
+        try:
+            with self._turn:
+                decoder = self._decoder(batch.system)
+            answers = decoder.answer(batch.jobs)
+        except BaseException as error:
+            if in_caller:
+                raise
+            failure = Failure("engine_error", type(error).__name__, retryable=True)
+            answers = [Answer(job.offset, failure) for job in batch.jobs]
+        finally:
+            with self._turn:
+                self._lanes.release(batch)
+                if not answers:
+                    # So that an interrupt loses no job.
+                    self._lanes.add(*batch)
+                for answer in answers:
+                    self._dispatcher.answer(
+                        batch.system, answer.offset, answer.outcome, answer.repaired
+                    )
+                self._advance()
+
+    def _touch(self, name: str, now: float) -> None:
+        """Keep the tasks in order of their last activity."""
+        task = self._dispatcher.tasks[name] = self._dispatcher.tasks.pop(name)
+        task.memory.active_at = now
+
+    def _forget_expired(self, now: float) -> None:
+        tasks, before = self._dispatcher.tasks, now - self._rules.voting.expiry_seconds
+        for name in list(itertools.takewhile(lambda n: tasks[n].memory.active_at < before, tasks)):
+            if tasks[name].is_idle:
+                del tasks[name]
+
+
+class LoadedTranslator(Translator):
+    """For a service, which must be ready for every pair before it says so."""
+
+    def __init__(self, ecosystem: Path, **overrides: Any) -> None:
+        super().__init__(ecosystem, **overrides)
+        for system in self._ecosystem.systems:
+            self._decoder(system)

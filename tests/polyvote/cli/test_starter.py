@@ -1,0 +1,74 @@
+import re
+
+import pytest
+
+from polyvote._cli.starter import starter_ecosystem
+from polyvote_schemas.ecosystem_file import load_ecosystem
+from polyvote_schemas.errors import UsageError
+from polyvote_schemas.languages import Pair
+from polyvote_workers.models.m2m100_codes import M2M100_CODES
+
+M2M = ["m2m100_1.2B", "m2m100_418M"]
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(text):
+        (tmp_path / "ecosystem.toml").write_text(text)
+        return load_ecosystem(tmp_path / "ecosystem.toml")
+
+    return load
+
+
+def starter(pair):
+    return starter_ecosystem(Pair.parse(pair), "voting-1")
+
+
+@pytest.mark.parametrize(
+    ("pair", "expected"),
+    [
+        ("en:de", ["opus-mt-en-de", *M2M]),
+        ("eng:de-AT", ["opus-mt-en-de", *M2M]),
+        ("en:fr", ["opus-mt-tc-big-en-fr", "opus-mt-en-fr", M2M[0]]),
+        ("en:pt-BR", ["opus-mt-tc-big-en-pt", *M2M]),
+        ("zh-Hant:en", ["opus-mt-zh-en", *M2M]),
+        ("no:en", ["opus-mt-tc-big-gmq-en", *M2M]),
+        ("de:fr", ["opus-mt-de-fr", *M2M]),
+        ("ko:sw", M2M),
+    ],
+)
+def test_models_are_chosen_for_the_pair(load, pair, expected):
+    ecosystem = load(starter(pair))
+    assert [system.model.partition("/")[2] for system in ecosystem.systems.values()] == expected
+    assert list(ecosystem.systems_by_pair()) == [Pair.parse(pair)]
+    assert ecosystem.voting.policy == "voting-1"
+
+
+@pytest.mark.parametrize(("target", "tag"), [("zh", ">>cmn_Hans<<"), ("zh-TW", ">>cmn_Hant<<")])
+def test_a_model_with_several_targets_gets_its_tag(load, target, tag):
+    assert load(starter(f"en:{target}")).systems["opus-mt-en-zh"].tags == (tag,)
+
+
+def test_it_says_when_there_are_too_few_systems_to_vote():
+    assert "A vote takes 3" in starter("ko:sw")
+    assert "A vote takes 3" not in starter("en:de")
+
+
+def test_the_non_commercial_model_is_offered_but_off(load):
+    text = starter("en:de")
+    assert "NOT FOR COMMERCIAL USE" in text
+    assert not any("nllb" in name for name in load(text).systems)
+    uncommented = re.sub(r"^# (?=\[|\w+ = )", "", text, flags=re.MULTILINE)
+    assert "nllb-200-distilled-600m" in load(uncommented).systems
+
+
+def test_every_language_of_m2m100_gets_a_file_that_loads(load):
+    for code in set(M2M100_CODES) - {"en"}:
+        for pair in (f"en:{code}", f"{code}:en"):
+            assert len(load(starter(pair)).systems) in (2, 3), pair
+
+
+@pytest.mark.parametrize(("pair", "cause"), [("en:tlh", "no OPUS-MT"), ("en:en-GB", "the same")])
+def test_a_pair_without_models_is_refused(pair, cause):
+    with pytest.raises(UsageError, match=f"^{pair}: .*{cause}"):
+        starter(pair)

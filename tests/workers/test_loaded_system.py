@@ -1,0 +1,67 @@
+import pytest
+
+from polyvote import EcosystemError
+from polyvote_schemas import limits
+from polyvote_schemas.ecosystem import RecordedSystem
+from polyvote_schemas.languages import Pair
+from polyvote_schemas.work import Job
+from polyvote_workers.engines.engine import Decoded
+from polyvote_workers.loaded_system import LoadedSystem, load_system
+
+PAIR = Pair("en", "de")
+
+
+class Shouting:
+    device = "none"
+
+    def __init__(self):
+        self.batches = []
+
+    def translate(self, texts, pair):
+        self.batches.append(texts)
+        if "poison" in texts:
+            raise RuntimeError("cannot shout")
+        return Decoded([text.upper() for text in texts])
+
+
+def outcomes(decoder, texts, pair=PAIR):
+    answers = decoder.answer([Job(offset, pair, text) for offset, text in enumerate(texts)])
+    assert [answer.offset for answer in answers] == list(range(len(texts)))
+    return [getattr(answer.outcome, "code", answer.outcome) for answer in answers]
+
+
+def recorded(folder, source, output):
+    (folder / "source").write_bytes(source)
+    (folder / "output").write_bytes(output)
+    paths = {name: str(folder / name) for name in ("source", "output")}
+    return load_system("old", RecordedSystem(pairs=("en:de",), **paths))
+
+
+def test_a_poisonous_text_fails_alone(caplog):
+    decoder = LoadedSystem("loud", Shouting(), [PAIR])
+    assert outcomes(decoder, ["a", "poison", "b", "c"]) == ["A", "engine_error", "B", "C"]
+    assert caplog.messages == ["loud raised RuntimeError"]
+
+
+def test_a_repeated_text_is_decoded_once():
+    engine = Shouting()
+    assert outcomes(LoadedSystem("loud", engine, [PAIR]), ["a", "b", "a"]) == ["A", "B", "A"]
+    assert engine.batches == [["a", "b"]]
+
+
+def test_a_foreign_pair_and_an_outsize_translation_are_failures():
+    decoder = LoadedSystem("loud", Shouting(), [PAIR])
+    assert outcomes(decoder, ["a"], Pair("en", "fr")) == ["unsupported_pair"]
+    assert outcomes(decoder, ["a" * limits.TRANSLATION_BYTES]) == ["too_long"]
+
+
+def test_a_recording_is_replayed_however_it_was_saved(tmp_path):
+    decoder = recorded(
+        tmp_path, b"\xef\xbb\xbfone\r\ntwo \r\none\r\n\r\n", "eins\u2028!\n\nEins".encode()
+    )
+    assert outcomes(decoder, ["one", "two", "three"]) == ["eins\u2028!", "", "not_recorded"]
+
+
+def test_a_recording_of_another_length_is_an_error(tmp_path):
+    with pytest.raises(EcosystemError, match=r"systems.old.output: .* has 1 lines, but .* has 2"):
+        recorded(tmp_path, b"one\ntwo\n", b"eins\n")

@@ -1,0 +1,1 @@
+"""Text handling, as pure functions. Internal: programs import from `polyvote`."""

@@ -1,0 +1,1 @@
+"""HTML, read into pieces that keep their exact source. Start with `reader`."""

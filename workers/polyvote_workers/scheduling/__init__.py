@@ -1,0 +1,1 @@
+"""Which jobs are decoded when, and beside which others."""

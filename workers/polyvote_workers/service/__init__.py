@@ -1,0 +1,1 @@
+"""The worker on Kafka: it reads jobs, and writes candidates and heartbeats."""

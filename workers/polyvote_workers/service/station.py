@@ -1,0 +1,141 @@
+"""One system's place in a worker: it reads the system's topic, decodes, and answers.
+
+Decoding has its own thread, so polling goes on through a slow batch and the group keeps us.
+"""
+
+import contextlib
+import logging
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, wait
+from typing import Any
+
+import msgspec
+from kafka import ConsumerRebalanceListener, KafkaConsumer, OffsetAndMetadata
+from kafka.errors import AuthorizationError, KafkaError
+
+from polyvote_schemas.connection import Connection
+from polyvote_schemas.threads import in_background
+from polyvote_schemas.work import Answer, Answers, in_records
+from polyvote_workers.loaded_system import LoadedSystem
+from polyvote_workers.scheduling.triage import Triage
+from polyvote_workers.service.backlog import Backlog, Fetched
+
+_log = logging.getLogger(__name__)
+_POLL_MS = 300
+_ANSWERS_PER_RECORD = 1000
+
+# Writes (partition, value) records to the candidates topic, and returns when they are durable.
+Deliver = Callable[[Iterable[tuple[int, bytes]]], None]
+
+
+class Station(ConsumerRebalanceListener):  # type: ignore[misc]
+    def __init__(
+        self,
+        decoder: LoadedSystem,
+        connection: Connection,
+        deliver: Deliver,
+        cores: threading.Semaphore,
+    ) -> None:
+        """The worker's stations that decode on the CPU each take one of `cores` for a batch."""
+        self.name = decoder.name
+        # A remote engine's calls have time limits of their own.
+        self.may_hang = decoder.device != "remote"
+        self.has_joined = False
+        self.polled_at = time.monotonic()
+        self.busy_since: float | None = None
+        self._decoder = decoder
+        self._deliver = deliver
+        self._cores = cores if decoder.device == "cpu" else threading.Semaphore()
+        self._backlog = Backlog()
+        self._triage = Triage()
+        self._consumer = KafkaConsumer(
+            **connection.client_options(),
+            group_id=connection.worker_group(self.name),
+            enable_auto_commit=False,
+            auto_offset_reset="earliest",
+            allow_auto_create_topics=False,
+            session_timeout_ms=6000,
+            heartbeat_interval_ms=1000,
+            max_poll_interval_ms=15_000,
+            max_poll_records=200,
+        )
+        self._consumer.subscribe([connection.jobs(self.name)], listener=self)
+
+    @property
+    def has_work(self) -> bool:
+        return self.busy_since is not None or bool(self._backlog)
+
+    def on_partitions_revoked(self, revoked: object) -> None:
+        self._backlog.clear()
+
+    def on_partitions_assigned(self, assigned: object) -> None:
+        self.has_joined = True
+
+    def run(self, stop: threading.Event) -> None:
+        """Serve until `stop` is set, and finish the batch in hand."""
+        while not stop.is_set():
+            self._poll(0 if self._backlog else _POLL_MS)
+            if self._backlog:
+                self._wait_for_a_core()
+                if self._backlog and not stop.is_set():
+                    self._serve(self._backlog.take_batch())
+                self._cores.release()
+        with contextlib.suppress(KafkaError):
+            self._consumer.commit({}, timeout_ms=2000)
+            self._consumer.close(autocommit=False, timeout_ms=2000)
+
+    def _poll(self, timeout_ms: int) -> None:
+        consumer = self._consumer
+        (consumer.pause if self._backlog.fills_a_batch else consumer.resume)(*consumer.assignment())
+        try:
+            self._backlog.add(consumer.poll(timeout_ms).values())
+            self.polled_at = time.monotonic()
+        except AuthorizationError:
+            raise
+        except KafkaError as error:
+            _log.warning("%s cannot poll: %s", self.name, error)
+            time.sleep(1)
+
+    def _wait_for_a_core(self) -> None:
+        """Jobs gather meanwhile, and a larger batch costs less for each."""
+        if not self._cores.acquire(blocking=False):
+            self._poll_until(in_background(self._cores.acquire))
+            self._poll(0)
+
+    def _poll_until(self, work: Future[Any]) -> None:
+        while not wait([work], _POLL_MS / 1000).done:
+            self._poll(0)
+        work.result()
+
+    def _serve(self, batch: list[Fetched]) -> None:
+        self.busy_since = time.monotonic()
+        self._poll_until(in_background(lambda: self._answer(batch)))
+        self._backlog.pace(batch, time.monotonic() - self.busy_since)
+        self.busy_since = None
+        owned = self._consumer.assignment()
+        done = {
+            r.origin: OffsetAndMetadata(r.offset + 1, "", -1) for r in batch if r.origin in owned
+        }
+        # A commit that fails only repeats some decodes, and the agent ignores repeats.
+        with contextlib.suppress(KafkaError):
+            self._consumer.commit_async(done)
+
+    def _answer(self, batch: list[Fetched]) -> None:
+        jobs = [job for record in batch for job in record.jobs.jobs]
+        partitions = [record.jobs.partition for record in batch for _ in record.jobs.jobs]
+        for serving in self._triage.servings(jobs):
+            answers = self._decoder.answer([jobs[n] for n in serving])
+            self._send(zip((partitions[n] for n in serving), answers, strict=True))
+
+    def _send(self, answers: Iterable[tuple[int, Answer]]) -> None:
+        by_partition: defaultdict[int, list[Answer]] = defaultdict(list)
+        for partition, answer in answers:
+            by_partition[partition].append(answer)
+        self._deliver(
+            (partition, msgspec.json.encode(Answers(self.name, group)))
+            for partition, found in by_partition.items()
+            for group in in_records(found, _ANSWERS_PER_RECORD)
+        )

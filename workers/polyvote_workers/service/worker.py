@@ -1,0 +1,102 @@
+"""The worker: a station for each of its systems, and heartbeats that say they are working."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import FIRST_EXCEPTION, wait
+from functools import partial
+
+import msgspec
+from kafka import KafkaProducer
+
+from polyvote_schemas.connection import Connection
+from polyvote_schemas.errors import PipelineError
+from polyvote_schemas.threads import in_background
+from polyvote_schemas.work import Heartbeat
+from polyvote_workers.loaded_system import LoadedSystem
+from polyvote_workers.models.cores import usable_cores
+from polyvote_workers.service.station import Station
+
+_log = logging.getLogger(__name__)
+# How long a broker may be away, or one batch may take, before the worker exits.
+_PATIENCE_SECONDS = 300.0
+_STUCK_BATCH_SECONDS = 900.0
+_OUT_OF_TOUCH_SECONDS = 10.0
+
+
+class Worker:
+    def __init__(
+        self,
+        decoders: Iterable[LoadedSystem],
+        connection: Connection,
+        partitions: int,
+        heartbeat_seconds: float,
+    ) -> None:
+        self._connection = connection
+        self._partitions = range(partitions)
+        self._heartbeat_seconds = heartbeat_seconds
+        self._producer = KafkaProducer(
+            **connection.client_options(),
+            enable_idempotence=True,
+            allow_auto_create_topics=False,
+            delivery_timeout_ms=int(_PATIENCE_SECONDS * 1000),
+            max_block_ms=int(_PATIENCE_SECONDS * 1000),
+        )
+        cores = threading.Semaphore(usable_cores())
+        self._stations = [Station(each, connection, self._deliver, cores) for each in decoders]
+        self._beat_at: float | None = None
+
+    def is_ready(self) -> bool:
+        beat_at = self._beat_at
+        is_in_touch = beat_at is not None and time.monotonic() - beat_at < _OUT_OF_TOUCH_SECONDS
+        return is_in_touch and all(station.has_joined for station in self._stations)
+
+    def is_live(self) -> bool:
+        return self._trouble() is None
+
+    def run(self, stop: threading.Event) -> None:
+        """Serve until `stop` is set. Raise if the worker cannot go on."""
+        parts = [in_background(partial(station.run, stop)) for station in self._stations]
+        beating = in_background(lambda: self._beat(lambda: all(part.done() for part in parts)))
+        while True:
+            for part in wait([*parts, beating], 0.2, FIRST_EXCEPTION).done:
+                part.result()
+            if all(part.done() for part in parts):
+                return
+            if trouble := self._trouble():
+                raise PipelineError(trouble)
+
+    def _trouble(self) -> str | None:
+        now = time.monotonic()
+        for station in self._stations:
+            if station.may_hang and now - (station.busy_since or now) > _STUCK_BATCH_SECONDS:
+                return f"{station.name} has been on one batch for {_STUCK_BATCH_SECONDS:.0f} s"
+            if now - station.polled_at > _PATIENCE_SECONDS:
+                return f"{station.name} has lost the broker at {self._connection.broker}"
+        return None
+
+    def _beat(self, is_over: Callable[[], bool]) -> None:
+        while not is_over():
+            heartbeat = Heartbeat(busy=[], idle=[])
+            for station in self._stations:
+                if station.has_work:
+                    heartbeat.busy.append(station.name)
+                elif time.monotonic() - station.polled_at < _OUT_OF_TOUCH_SECONDS:
+                    heartbeat.idle.append(station.name)
+            value = msgspec.json.encode(heartbeat)
+            self._deliver((partition, value) for partition in self._partitions)
+            self._beat_at = time.monotonic()
+            time.sleep(self._heartbeat_seconds)
+
+    def _deliver(self, records: Iterable[tuple[int, bytes]]) -> None:
+        sends = []
+        for partition, value in records:
+            if partition in self._partitions:
+                sends.append(
+                    self._producer.send(self._connection.candidates, value, partition=partition)
+                )
+            else:
+                _log.warning("skipped jobs for partition %d, which does not exist", partition)
+        for send in sends:
+            send.get()
