@@ -8,7 +8,8 @@ import numpy as np
 from polyvote._corpus.defaults import DEFAULT_THRESHOLD
 from polyvote._corpus.encoder import Advance, Encoded, Encoder, Floats, untracked
 from polyvote._corpus.lengths import length_gap, usual_gap
-from polyvote_schemas.languages import Pair, is_written_without_spaces
+from polyvote_schemas.languages import Pair
+from polyvote_text.scripts import is_written_without_spaces
 
 # The search keeps a byte for every pair of sentences.
 MOST_SENTENCES = 20_000

@@ -9,7 +9,8 @@ import numpy as np
 from polyvote._corpus import defaults
 from polyvote._corpus.encoder import Encoder, Floats, unit_rows
 from polyvote._corpus.lengths import length_gap, usual_gap
-from polyvote_schemas.languages import Pair, is_written_without_spaces
+from polyvote_schemas.languages import Pair
+from polyvote_text.scripts import is_written_without_spaces
 
 _BATCH = 256
 _LONGEST_TEXT = 5000

@@ -8,12 +8,14 @@ from collections.abc import Iterable, Iterator
 
 import regex
 
+from polyvote_text.scripts import HAN, SOUTHEAST_ASIAN, TIBETAN, UNSPACED_SCRIPTS, letters_of
+
 _KEYWORDS = 50
 # Hiragana is left out, since it mostly spells grammar.
-_UNSPACED = r"\p{Han}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+_IN_BIGRAMS = letters_of(HAN, SOUTHEAST_ASIAN, TIBETAN)
 _TERM = regex.compile(
-    rf"(?P<unspaced>[{_UNSPACED}]+)|[\p{{Katakana}}ー]{{2,}}"
-    rf"|[[\p{{L}}\p{{M}}]--[{_UNSPACED}\p{{Hiragana}}\p{{Katakana}}ー]]{{2,}}",
+    rf"(?P<unspaced>[{_IN_BIGRAMS}]+)|[\p{{Katakana}}ー]{{2,}}"
+    rf"|[[\p{{L}}\p{{M}}]--[{letters_of(*UNSPACED_SCRIPTS)}]]{{2,}}",
     regex.VERSION1,
 )
 

@@ -8,8 +8,8 @@ from polyvote._documents.document import Document, units_of
 from polyvote._documents.strings import string_pieces
 from polyvote_schemas import limits
 from polyvote_schemas.errors import UsageError
+from polyvote_text.markup.errors import TooDeepError
 from polyvote_text.markup.passage import Passage
-from polyvote_text.markup.pieces import TooDeepError
 
 _STRING = re.compile(r'("(?:[^"\\]|\\.)*+")')
 # References to other messages in i18next and vue-i18n, and a browser extension's placeholders.

@@ -13,8 +13,8 @@ from polyvote._documents.markdown_inline import inline_passage, written_inline
 from polyvote._documents.markdown_syntax import markdown_parser
 from polyvote_schemas import limits
 from polyvote_text.html.reader import HtmlReader, escape_html, with_menus_apart
+from polyvote_text.markup.errors import TooDeepError
 from polyvote_text.markup.passage import Passage
-from polyvote_text.markup.pieces import TooDeepError
 
 _FRONT_MATTER = re.compile(r"\A\n*(---|\+\+\+) *\n(?=\S)(?:.*\n)*?(?:\1|\.\.\.) *$", re.MULTILINE)
 

@@ -11,7 +11,7 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 
 from polyvote_schemas import limits
-from polyvote_text.markup.pieces import TooDeepError
+from polyvote_text.markup.errors import TooDeepError
 
 _Rule = Callable[[StateInline, bool], bool]
 

@@ -11,7 +11,7 @@ from polyvote._documents.document import Document, units_of
 from polyvote._documents.xliff_content import Content, local_name
 from polyvote_schemas import limits
 from polyvote_schemas.errors import UsageError
-from polyvote_text.markup.pieces import TooDeepError
+from polyvote_text.markup.errors import TooDeepError
 
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"

@@ -11,7 +11,7 @@ from polyvote._gateway.bodies import Detection
 from polyvote._gateway.languages import Languages
 from polyvote_schemas.languages import primary_language
 from polyvote_text.html.reader import read_html
-from polyvote_text.markup.pieces import PastLimitError
+from polyvote_text.markup.errors import PastLimitError
 
 _READ_CHARACTERS = 40_000
 _SAMPLE_CHARACTERS = 1000

@@ -17,7 +17,7 @@ from polyvote_workers.models import files
 from polyvote_workers.models.cache import converted_folder
 from polyvote_workers.models.capitals import SMALL_ONLY
 from polyvote_workers.models.prompts import prompt_for
-from polyvote_workers.models.subwords import load_pieces
+from polyvote_workers.models.subwords import load_subwords
 from polyvote_workers.models.tokeniser import END, UNKNOWN, Tokeniser
 
 _RESERVED = {"<s>", "<pad>", "<mask>", UNKNOWN}
@@ -50,7 +50,7 @@ class Vocabulary:
         self._prompt = prompt_for(self._tokeniser, pair, model_tags)
         is_marian = self._tokeniser.family == "Marian"
         self._split_target = (
-            load_pieces(converted, "target.spm").split if is_marian else self._tokeniser.encode
+            load_subwords(converted, "target.spm").split if is_marian else self._tokeniser.encode
         )
         self._source, self._target = (_rows(converted, side) for side in ("source", "target"))
         self.new_tags: dict[str, int] = {}

@@ -5,10 +5,6 @@ from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 _TAG = re.compile(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8})*")
-_CHINESE = {"zh", "zho", "cmn", "yue"}
-# Japanese, Thai, Lao, Khmer, Burmese, Tibetan and Dzongkha, by their two- and three-letter codes.
-_UNSPACED = {"ja", "th", "lo", "km", "my", "bo", "dz"}
-_UNSPACED |= {"jpn", "tha", "lao", "khm", "mya", "bod", "dzo"}
 
 
 class Pair(NamedTuple):
@@ -35,8 +31,14 @@ def is_tag(written: str) -> bool:
 def canonical(tag: str) -> str:
     """Spell a tag as BCP 47 does: `ZH_hant_tw` becomes `zh-Hant-TW`."""
     language, *subtags = tag.strip().replace("_", "-").lower().split("-")
-    cased = (s.upper() if len(s) == 2 else s.title() if len(s) == 4 else s for s in subtags)
-    return "-".join([language, *cased])
+    return "-".join([language, *map(_cased, subtags)])
+
+
+def _cased(subtag: str) -> str:
+    is_region, is_script = len(subtag) == 2, len(subtag) == 4
+    if is_region:
+        return subtag.upper()
+    return subtag.title() if is_script else subtag
 
 
 def primary_language(tag: str) -> str:
@@ -57,14 +59,3 @@ def _ever_broader(tag: str) -> Iterator[str]:
     while remaining:
         yield remaining
         remaining = remaining.rpartition("-")[0]
-
-
-def is_chinese(tag: str) -> bool:
-    language, *subtags = tag.split("-")
-    is_in_han_script = "Hans" in subtags or "Hant" in subtags
-    return is_in_han_script or (language in _CHINESE and "Latn" not in subtags)
-
-
-def is_written_without_spaces(tag: str) -> bool:
-    language, *subtags = tag.split("-")
-    return "Latn" not in subtags and (language in _UNSPACED or is_chinese(tag))

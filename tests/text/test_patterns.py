@@ -1,11 +1,12 @@
 import pytest
 
 from polyvote_text.checks.damage import is_intact
-from polyvote_text.placeholders.parsing import Kind, joined, parse
+from polyvote_text.markup.pieces import Kind, joined
+from polyvote_text.placeholders.parsing import parse
 
 
 def kept(text):
-    return [part.text for part in parse(text) if part.kind is not Kind.TEXT]
+    return [piece.source for piece in parse(text) if piece.kind is not Kind.TEXT]
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from polyvote_text.loops import without_loops
+from polyvote_text.checks.loops import without_loops
 from polyvote_workers.engines import ctranslate2 as engine_module
 from polyvote_workers.models.cache import converted_folder
 from polyvote_workers.models.decoding import SENTENCE_TOKENS

@@ -32,11 +32,18 @@ class Language(NamedTuple):
     def of(cls, tag: str) -> "Language":
         written, *subtags = tag.replace("_", "-").split("-")
         code = _SAME_LANGUAGE.get(written) or get_global("language_aliases").get(written, written)
-        likely = get_global("likely_subtags")
-        usual = next((likely[f"{code}_{s}"] for s in subtags if f"{code}_{s}" in likely), None)
-        subtags += (usual or likely.get(code, "")).split("_")[1:]
-        script = next((s for s in subtags if len(s) == 4 and s.isalpha()), None)
+        subtags += _likely_subtags(code, subtags)
+        script = next((subtag for subtag in subtags if len(subtag) == 4 and subtag.isalpha()), None)
         return cls(code, "Kore" if script == "Hang" else script)
+
+
+def _likely_subtags(code: str, subtags: list[str]) -> list[str]:
+    """The script and region that are usual for the language, as it is narrowed by a subtag."""
+    likely = get_global("likely_subtags")
+    for key in [*(f"{code}_{subtag}" for subtag in subtags), code]:
+        if key in likely:
+            return str(likely[key]).split("_")[1:]
+    return []
 
 
 def english_name(tag: str) -> str | None:
@@ -46,17 +53,22 @@ def english_name(tag: str) -> str | None:
 
 
 def full_name(tag: str) -> str:
-    """With its script and region: `pt-BR` is "Portuguese (Brazil)"."""
+    """The English name with its script and region: `pt-BR` is "Portuguese (Brazil)"."""
     english = Locale("en")
-    subtags = [english.scripts.get(s) or english.territories.get(s) or s for s in tag.split("-")]
     name = english_name(tag)
-    return f"{name} ({', '.join(subtags[1:])})" if name and subtags[1:] else name or tag
+    if name is None:
+        return tag
+    details = [
+        english.scripts.get(subtag) or english.territories.get(subtag) or subtag
+        for subtag in tag.split("-")[1:]
+    ]
+    return f"{name} ({', '.join(details)})" if details else name
 
 
 def closest_code(tag: str, codes: Iterable[str], *, any_script: bool = False) -> str | None:
     """Which of a model's codes, such as `de` or `zho_Hant`, stands for the tag."""
     wanted = Language.of(tag)
-    scripts = {c: known.script for c in codes if (known := Language.of(c)).code == wanted.code}
-    exact = [code for code, script in scripts.items() if script == wanted.script]
-    others = list(scripts) if any_script or wanted.script is None else []
+    of_language = [code for code in codes if Language.of(code).code == wanted.code]
+    exact = [code for code in of_language if Language.of(code).script == wanted.script]
+    others = of_language if any_script or wanted.script is None else []
     return next(iter(exact + others), None)

@@ -1,81 +1,108 @@
 """Cut text into sentences, and put their translations back together.
 
-Every cut is lossless: the pieces, joined, are the text.
+Every cut is lossless: the segments, joined, are the text.
 """
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 
+import regex
 import sentencex
+
+from polyvote_text.scripts import UNSPACED_SCRIPTS, spaces_sentences
 
 _SPACE = re.compile(r"\s")
 _COLUMN_GAP = re.compile(r"(?<=\S)(?: {0,3}\t| {4})[ \t]*+(?=\S)")
 _ENCLOSING = re.compile(r"""["“”„«»‹›‘‚()\[\]「」『』（）]|(?<!\w)['’]|['’](?!\w)""")
 # From the best place to cut a sentence to the worst.
 _BREAKS = (re.compile(r"[.!?;:]\s+|[。！？；：]"), re.compile(r",\s+|[，、]"), re.compile(r"\s+"))
-# Thai, Lao, Tibetan, Burmese, Ethiopic's punctuation, Khmer, Chinese and Japanese.
-_UNSPACED = re.compile(
-    "[\u0e00-\u109f\u1361-\u1368\u1780-\u17ff\u3001-\u30ff\u3400-\u9fff\uff01-\uff9f"
-    "\U00020000-\U0003ffff]"
-)
+_ETHIOPIC_PUNCTUATION = r"\u1361-\u1368"
+_UNSPACED_CHARACTERS = "".join(script.letters + script.signs for script in UNSPACED_SCRIPTS)
+_UNSPACED = regex.compile(f"[{_UNSPACED_CHARACTERS}{_ETHIOPIC_PUNCTUATION}]")
 _SHARED_PUNCTUATION = ".!?…\"'”’)]"
-_WRITTEN_WITHOUT_SPACES = {"zh", "ja", "yue", "wuu", "lzh"}
 # sentencex runs on before a digit or a small letter, as if this could end an abbreviation.
 _AFTER_FULL_STOP = re.compile(r"。 *+(?=[0-9a-z])")
 
 
 def split_sentences(text: str, language: str) -> Iterator[str]:
-    """Each piece keeps the white space around it, and none runs over a line break or a tab."""
-    for line in (cell for row in text.splitlines(keepends=True) for cell in _cells(row)):
-        # sentencex trips over white space of more than one byte, so it is shown none.
-        for sentence in _cut(line, _boundaries(_SPACE.sub(" ", line), language)):
-            yield from _cut(sentence, _boundaries_in_quotes(sentence, language))
+    """Cut into sentences, each with its white space. None runs over a line break or a tab."""
+    for line in text.splitlines(keepends=True):
+        for cell in _cells(line):
+            # sentencex trips over white space of more than one byte, so it is shown none.
+            for sentence in _cut(cell, _boundaries(_SPACE.sub(" ", cell), language)):
+                yield from _cut(sentence, _boundaries_in_quotes(sentence, language))
 
 
 def halves(sentence: str) -> tuple[str, str] | None:
     """Cut at the best break near the middle. None for what has no break, such as a URL."""
-    middle, margin = len(sentence) // 2, len(sentence) // 4
-    for kind in _BREAKS:
-        if cuts := [m.end() for m in kind.finditer(sentence, margin, len(sentence) - margin - 1)]:
-            break
-    else:
-        start, end = len(sentence) - len(sentence.lstrip()), len(sentence.rstrip())
-        cuts = [m.end() for m in _SPACE.finditer(sentence, start, end)]
-        cuts += [m.end() for m in _UNSPACED.finditer(sentence, start, end - 1)]
-        cuts += [m.start() for m in _UNSPACED.finditer(sentence, start + 1, end)]
+    cuts = _best_breaks_near_middle(sentence) or _all_breaks(sentence)
     if not cuts:
         return None
-    best = min(cuts, key=lambda cut: abs(cut - middle))
+    best = min(cuts, key=lambda cut: abs(cut - len(sentence) // 2))
     return sentence[:best], sentence[best:]
 
 
-def rejoin(pieces: Sequence[str], translations: Sequence[str | None], language: str) -> str:
-    """Put each translation in its piece's place. A piece with None stays as it is."""
-    spaced = language not in _WRITTEN_WITHOUT_SPACES
-    parts: list[str] = []
+def _halved_to_fit(sentence: str, fits: Callable[[str], bool]) -> Iterator[str]:
+    """Halve the sentence, and its halves, until each segment fits or has no break."""
+    both = None if fits(sentence) else halves(sentence)
+    if both is None:
+        yield sentence
+        return
+    for half in both:
+        yield from _halved_to_fit(half, fits)
+
+
+def sentences_that_fit(text: str, language: str, fits: Callable[[str], bool]) -> Iterator[str]:
+    for sentence in split_sentences(text, language):
+        yield from _halved_to_fit(sentence, fits)
+
+
+def _best_breaks_near_middle(sentence: str) -> list[int]:
+    margin = len(sentence) // 4
+    for pattern in _BREAKS:
+        found = pattern.finditer(sentence, margin, len(sentence) - margin - 1)
+        if cuts := [match.end() for match in found]:
+            return cuts
+    return []
+
+
+def _all_breaks(sentence: str) -> list[int]:
+    start, end = len(sentence) - len(sentence.lstrip()), len(sentence.rstrip())
+    if start >= end:
+        return []
+    cuts = [space.end() for space in _SPACE.finditer(sentence, start, end)]
+    cuts += [letter.end() for letter in _UNSPACED.finditer(sentence, start, end - 1)]
+    cuts += [letter.start() for letter in _UNSPACED.finditer(sentence, start + 1, end)]
+    return cuts
+
+
+def rejoin(segments: Sequence[str], translations: Sequence[str | None], language: str) -> str:
+    """Put each translation in its segment's place. A segment with None stays as it is."""
+    spaced = spaces_sentences(language)
+    written: list[str] = []
     gap = ""
     follows_translation = False
-    for piece, translation in zip(pieces, translations, strict=True):
-        content = piece.strip()
+    for segment, translation in zip(segments, translations, strict=True):
+        content = segment.strip()
         if not content:
-            gap += piece
+            gap += segment
             continue
-        before, _, after = piece.partition(content)
+        before, _, after = segment.partition(content)
         gap += before
         if follows_translation and translation is not None:
             if spaced:
                 gap = gap or " "
             elif not gap.strip(" "):
                 gap = ""
-        parts += gap, content if translation is None else translation
+        written += [gap, content if translation is None else translation]
         gap, follows_translation = after, translation is not None
-    return "".join(parts) + gap
+    return "".join(written) + gap
 
 
 def _cells(line: str) -> list[str]:
-    """A model would run columns together, and close the gaps."""
+    """Cut a line into its columns, which a model would run together."""
     return _cut(line, (gap.end() for gap in _COLUMN_GAP.finditer(line)))
 
 
@@ -85,7 +112,7 @@ def _cut(text: str, boundaries: Iterable[int]) -> list[str]:
 
 
 def _is_between_words(text: str, cut: int) -> bool:
-    """sentencex also ends a sentence inside ASP.NET or a URL, where rejoining adds a space."""
+    """Whether a space may go there. sentencex also ends a sentence inside ASP.NET or a URL."""
     if _SPACE.search(text, max(cut - 1, 0), cut + 1):
         return True
     return bool(_UNSPACED.match(text[max(cut - 8, 0) : cut].rstrip(_SHARED_PUNCTUATION)[-1:]))
@@ -108,7 +135,7 @@ def _boundaries(text: str, language: str) -> list[int]:
 
 
 def _boundaries_in_quotes(sentence: str, language: str) -> Iterator[int]:
-    """sentencex keeps a quotation whole, but given several sentences a model drops some."""
+    """Where sentences begin inside a quotation, which sentencex keeps whole."""
     bare, marks = _ENCLOSING.subn(" ", sentence)
     if not marks:
         return

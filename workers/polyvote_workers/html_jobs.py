@@ -4,18 +4,15 @@ from collections.abc import Callable
 
 from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Failure
-from polyvote_schemas.work import Outcome
 from polyvote_text.html.reader import read_html
+from polyvote_text.markup.errors import PastLimitError
 from polyvote_text.markup.passage import Passage
-from polyvote_text.markup.pieces import PastLimitError
-
-# An outcome, and whether it was repaired.
-_Marked = tuple[Outcome, bool]
+from polyvote_workers.engines.engine import Marked
 
 
 def translate_html(
-    sources: list[str], pair: Pair, translate: Callable[[list[str], Pair], list[_Marked]]
-) -> list[_Marked]:
+    sources: list[str], pair: Pair, translate: Callable[[list[str], Pair], list[Marked]]
+) -> list[Marked]:
     """The units of all the pages are one batch. A page fails, or is repaired, if any unit is."""
     pages = [_read(source, pair) for source in sources]
     readable = (page for page in pages if isinstance(page, Passage))
@@ -31,11 +28,12 @@ def _read(source: str, pair: Pair) -> Passage | Failure:
         return Failure("too_long", str(error))
 
 
-def _written(page: Passage | Failure, outcomes: dict[str, _Marked]) -> _Marked:
+def _written(page: Passage | Failure, outcomes: dict[str, Marked]) -> Marked:
     if isinstance(page, Failure):
-        return page, False
+        return Marked(page)
     for unit in page.units:
-        outcome, _ = outcomes[unit.text]
-        if failure := outcome if isinstance(outcome, Failure) else unit.accept(outcome):
-            return failure, False
-    return page.written(), any(outcomes[unit.text][1] for unit in page.units)
+        outcome = outcomes[unit.text].outcome
+        failure = outcome if isinstance(outcome, Failure) else unit.accept(outcome)
+        if failure:
+            return Marked(failure)
+    return Marked(page.written(), any(outcomes[unit.text].repaired for unit in page.units))

@@ -21,15 +21,13 @@ from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Failure
 from polyvote_schemas.work import Answer, Job, Outcome
 from polyvote_workers import metrics
-from polyvote_workers.engines.engine import Engine
+from polyvote_workers.engines.engine import Engine, Marked
 from polyvote_workers.engines.python import PythonEngine
 from polyvote_workers.engines.recorded import RecordedEngine
 from polyvote_workers.html_jobs import translate_html
 
 _log = logging.getLogger(__name__)
 _NO_GLOSSARIES = Protection({})
-# An outcome, and whether it was repaired.
-_Marked = tuple[Outcome, bool]
 
 
 def load_system(
@@ -88,28 +86,35 @@ class LoadedSystem:
     def answer(self, jobs: Sequence[Job]) -> list[Answer]:
         """One answer for each job, in order. A text that comes twice is decoded once."""
         started = time.monotonic()
-        outcomes: defaultdict[tuple[Pair, str], dict[str, _Marked]] = defaultdict(dict)
+        texts_by_form: defaultdict[tuple[Pair, str], list[str]] = defaultdict(list)
         for job in jobs:
-            outcomes[job.pair, job.format][job.text] = "", False
-        for (pair, format), by_text in outcomes.items():
-            texts = list(by_text)
-            if format == "html" and not isinstance(self._engine, RecordedEngine):
-                marked = translate_html(texts, pair, self._translate)
-            else:
-                marked = self._translate(texts, pair)
-            for text, (outcome, repaired) in zip(texts, marked, strict=True):
-                by_text[text] = self._bounded(outcome), repaired
-        answers = [Answer(job.offset, *outcomes[job.pair, job.format][job.text]) for job in jobs]
+            texts_by_form[job.pair, job.format].append(job.text)
+        found = {
+            (pair, format): self._translate_each_once(texts, pair, format)
+            for (pair, format), texts in texts_by_form.items()
+        }
+        answers = []
+        for job in jobs:
+            outcome, repaired = found[job.pair, job.format][job.text]
+            answers.append(Answer(job.offset, self._bounded(outcome), repaired))
         self._seconds.observe(time.monotonic() - started)
         self._batch_texts.observe(len(jobs))
         self._errors.inc(sum(isinstance(answer.outcome, Failure) for answer in answers))
         return answers
 
-    def _translate(self, texts: list[str], pair: Pair) -> list[_Marked]:
+    def _translate_each_once(self, texts: list[str], pair: Pair, format: str) -> dict[str, Marked]:
+        distinct = list(dict.fromkeys(texts))
+        if format == "html" and not isinstance(self._engine, RecordedEngine):
+            marked = translate_html(distinct, pair, self._translate)
+        else:
+            marked = self._translate(distinct, pair)
+        return dict(zip(distinct, marked, strict=True))
+
+    def _translate(self, texts: list[str], pair: Pair) -> list[Marked]:
         """Halve a batch that raises, so that one poisonous text fails alone."""
         if pair not in self._pairs:
             message = f"this worker's ecosystem gives {self.name} no {pair}"
-            return [(Failure("unsupported_pair", message, retryable=True), False)] * len(texts)
+            return [Marked(Failure("unsupported_pair", message, retryable=True))] * len(texts)
         try:
             decoded = self._engine.translate(texts, pair)
         except Exception as error:
@@ -119,10 +124,13 @@ class LoadedSystem:
             # The exception's own words may quote the text, so they stay out of the log.
             _log.warning("%s raised %s", self.name, type(error).__name__)
             message = f"{type(error).__name__}: {error}"
-            return [(Failure("engine_error", message, retryable=True), False)]
+            return [Marked(Failure("engine_error", message, retryable=True))]
         self._source_tokens.inc(decoded.source_tokens)
         self._target_tokens.inc(decoded.target_tokens)
-        return [(outcome, n in decoded.repaired) for n, outcome in enumerate(decoded.outcomes)]
+        return [
+            Marked(outcome, place in decoded.repaired)
+            for place, outcome in enumerate(decoded.outcomes)
+        ]
 
     @staticmethod
     def _bounded(outcome: Outcome) -> Outcome:

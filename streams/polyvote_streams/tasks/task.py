@@ -17,7 +17,7 @@ from polyvote_streams.tasks.election import Election, Verdict
 from polyvote_streams.tasks.intake import Entry
 from polyvote_streams.tasks.memory import Knowledge, Memory
 from polyvote_streams.tasks.rules import Rules
-from polyvote_text.markup.pieces import PastLimitError
+from polyvote_text.markup.errors import PastLimitError
 from polyvote_text.words import source_words
 
 

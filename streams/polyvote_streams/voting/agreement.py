@@ -15,7 +15,7 @@ from sacrebleu.tokenizers.tokenizer_char import TokenizerChar
 from sacrebleu.tokenizers.tokenizer_re import TokenizerRegexp
 from sacrebleu.tokenizers.tokenizer_zh import TokenizerZh
 
-from polyvote_schemas.languages import is_chinese, is_written_without_spaces
+from polyvote_text.scripts import is_chinese, is_written_without_spaces
 
 _MAX_ORDER = 4
 _TOKENISERS: dict[str, Callable[[str], str]] = {

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from polyvote_schemas.languages import Pair
 from polyvote_workers.engines.remote.allowance import Allowance
-from polyvote_workers.engines.remote.passages import in_passages
+from polyvote_workers.engines.remote.portions import in_portions
 
 WORDS = st.sampled_from(["One", "two", "3", "four.", "five,", "six?\n", "\n\n", " ", "x" * 70])
 
@@ -17,7 +17,7 @@ def test_passages_fit_are_sent_once_and_add_up_to_the_text(texts, most):
         assert all(len(p) <= most and p == p.strip() and p.upper() != p for p in passages)
         return passages
 
-    assert asyncio.run(in_passages(texts, Pair("en", "de"), most, echo)) == texts
+    assert asyncio.run(in_portions(texts, Pair("en", "de"), most, echo)) == texts
 
 
 @given(st.lists(st.tuples(st.integers(1, 10), st.integers(0, 70)), max_size=30))

@@ -1,46 +1,43 @@
 """Whether a translation has all that was protected in its source, and nothing more."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from polyvote_text.placeholders.parsing import Kind, Part, branches, parse
+from polyvote_text.markup.pieces import Kind, Piece
+from polyvote_text.markup.structure import Inventory, inventory
+from polyvote_text.placeholders.parsing import branches, parse
 from polyvote_text.placeholders.patterns import SEQUENTIAL
 
 
 def is_intact(source: str, translation: str) -> bool:
     before, after = parse(source), parse(translation)
-    same_things = Counter(_inventory(before)) == Counter(_inventory(after))
-    return same_things and in_order(before) == in_order(after)
+    has_the_same = _inventory_with_choices(before) == _inventory_with_choices(after)
+    return has_the_same and in_order(before) == in_order(after)
 
 
-def in_order(parts: Sequence[Part]) -> list[str]:
+def in_order(pieces: Sequence[Piece]) -> list[str]:
     """What may not change places: arguments with no name or number, and tags that are no pair."""
-    return [
-        found
-        for kind, text in parts
-        if kind not in (Kind.TEXT, Kind.CHOICE)
-        for found in ([text] if _is_fixed_tag(kind, text) else SEQUENTIAL.findall(text))
-        if found != "%%"
-    ]
+    ordered: list[str] = []
+    for piece in pieces:
+        if _is_fixed_tag(piece):
+            ordered.append(piece.source)
+        elif piece.kind not in (Kind.TEXT, Kind.CHOICE):
+            ordered += [found for found in SEQUENTIAL.findall(piece.source) if found != "%%"]
+    return ordered
 
 
-def _is_fixed_tag(kind: Kind, text: str) -> bool:
-    is_unpaired = kind is Kind.WORD and text[0] in "<[" and not text.endswith("/>")
-    return is_unpaired or kind is Kind.BREAK
+def _is_fixed_tag(piece: Piece) -> bool:
+    if piece.kind is Kind.WORD:
+        return piece.source.startswith(("<", "[")) and not piece.source.endswith("/>")
+    return piece.kind is Kind.BOUNDARY
 
 
-def _inventory(parts: Sequence[Part]) -> Iterator[tuple[str, ...]]:
-    """A pair is listed with the one that it lies in, and an ICU message with its choice."""
-    unclosed = [""]
-    for kind, text in parts:
-        if kind is Kind.OPENING:
-            unclosed.append(text)
-        elif kind is Kind.CLOSING:
-            yield text, unclosed.pop(), unclosed[-1]
-        elif kind is Kind.CHOICE:
-            syntax, messages = branches(text)
-            yield tuple("".join(piece.split()) for piece in syntax)
-            for number, message in enumerate(messages):
-                yield from ((str(number), *item) for item in _inventory(message))
-        elif kind is not Kind.TEXT:
-            yield (text,)
+def _inventory_with_choices(pieces: Sequence[Piece]) -> Inventory:
+    """An ICU choice counts by its syntax, and by what each of its messages holds."""
+    found = inventory(piece for piece in pieces if piece.kind is not Kind.CHOICE)
+    for choice in (piece for piece in pieces if piece.kind is Kind.CHOICE):
+        syntax, messages = branches(choice.source)
+        found[tuple("".join(stretch.split()) for stretch in syntax)] += 1
+        for number, message in enumerate(messages):
+            for thing, count in _inventory_with_choices(message).items():
+                found[(str(number), *thing)] += count
+    return found

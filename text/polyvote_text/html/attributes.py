@@ -5,14 +5,13 @@ import re
 from collections.abc import Iterator
 
 from polyvote_text.html.tokens import Token
+from polyvote_text.markup.blocks import names
 from polyvote_text.markup.passage import Passage
 from polyvote_text.markup.pieces import Kind, Piece
 
 _ATTRIBUTE = re.compile(r"""([^\s/>=]+)(?:\s*=\s*("[^"]*"|'[^']*'|[^\s>]*))?""")
 _READ_BY_PEOPLE = {"alt", "title", "placeholder", "aria-label", "label"}
-_DESCRIPTIONS = {
-    *("description", "og:title", "og:description", "twitter:title", "twitter:description")
-}
+_DESCRIPTIONS = names("description og:title og:description twitter:title twitter:description")
 
 
 def attribute_passage(tag: Token, target: str | None) -> Passage | None:
@@ -25,22 +24,24 @@ def attribute_passage(tag: Token, target: str | None) -> Passage | None:
 
 
 def _particular_to(tag: Token) -> set[str]:
-    said = tag.attributes
-    if tag.name == "meta" and said.get("name", said.get("property", "")).lower() in _DESCRIPTIONS:
+    """The attributes that people read only in this kind of tag."""
+    attributes = tag.attributes
+    subject = attributes.get("name", attributes.get("property", "")).lower()
+    if tag.name == "meta" and subject in _DESCRIPTIONS:
         return {"content"}
-    if tag.name == "input" and said.get("type", "").lower() in ("button", "reset", "submit"):
+    if tag.name == "input" and attributes.get("type", "").lower() in ("button", "reset", "submit"):
         # A button with a name sends its value to the server.
-        return set() if "name" in said else {"value"}
+        return set() if "name" in attributes else {"value"}
     return set()
 
 
 def _declarations(tag: Token, target: str) -> dict[str, str]:
-    said = {key: value.lower() for key, value in tag.attributes.items()}
+    attributes = {key: value.lower() for key, value in tag.attributes.items()}
     if tag.name == "html":
         return {"lang": target, "xml:lang": target}
-    if tag.name != "meta" or "utf-8" in said.get("charset", said.get("content", "")):
+    if tag.name != "meta" or "utf-8" in attributes.get("charset", attributes.get("content", "")):
         return {}
-    if said.get("http-equiv") == "content-type":
+    if attributes.get("http-equiv") == "content-type":
         return {"content": "text/html; charset=utf-8"}
     return {"charset": "utf-8"}
 
@@ -51,7 +52,9 @@ def _pieces(tag: Token, translated: set[str], declared: dict[str, str]) -> Itera
         key, value = attribute[1].lower(), attribute[2]
         if not value or not (key in translated or key in declared):
             continue
-        quote, value = (value[0], value[1:-1]) if value[0] in "\"'" else ('"', value)
+        quote = '"'
+        if value[0] in "\"'":
+            quote, value = value[0], value[1:-1]
         yield Piece(Kind.BOUNDARY, tag.source[end : attribute.start(2)] + quote)
         if key in declared:
             yield Piece(Kind.BOUNDARY, declared[key])

@@ -1,26 +1,27 @@
 """HTML, a page or a fragment, as a passage. All but the translated text keeps its bytes."""
 
 import html
-import itertools
 import re
 from collections.abc import Iterable, Iterator
 
 from polyvote_text.html.attributes import attribute_passage
-from polyvote_text.html.elements import BLOCK, VOID, OpenElements
+from polyvote_text.html.elements import VOID, OpenElements
 from polyvote_text.html.tokens import Token, html_tokens
+from polyvote_text.markup.blocks import BLOCKS
 from polyvote_text.markup.passage import Passage
-from polyvote_text.markup.pieces import Kind, Piece
+from polyvote_text.markup.pieces import PAIRED, Kind, Piece, runs_between_boundaries
 
 _SPACE = " \t\n\r\f"
 _SPACES = re.compile(f"[{_SPACE}]+")
 # As in H<sub>2</sub>O or a footnote's <sup>[12]</sup>. Longer text is small print.
 _LONGEST_INDEX = 4
+_NEARBY_PIECES = 8
 # Escaping it would break `{% if a > b %}`.
 _TEMPLATE_CODE = re.compile(r"(\{\{[^{}]*\}\}|\{%[^{}]*%\})")
 
 
 def read_html(source: str, target: str | None = None) -> Passage:
-    """A whole page comes to declare `target` as its language."""
+    """Cut HTML into its units. A whole page comes to declare `target` as its language."""
     reader = HtmlReader(target)
     return Passage(with_menus_apart(reader.pieces(source)), escape_html)
 
@@ -30,7 +31,7 @@ def escape_html(text: str) -> str:
 
 
 class HtmlReader:
-    """It may be given a document in fragments, and remembers which elements are open."""
+    """Cuts HTML into pieces. It remembers the open elements, so it may be given fragments."""
 
     def __init__(self, target: str | None = None) -> None:
         self.elements = OpenElements()
@@ -63,7 +64,8 @@ class HtmlReader:
         for source in filter(None, (lead, content, trail)):
             for place, chunk in enumerate(_TEMPLATE_CODE.split(source)):
                 text = _SPACES.sub(" ", html.unescape(chunk))
-                if place % 2 and escape_html(text) != chunk:
+                is_template_code = place % 2 == 1
+                if is_template_code and escape_html(text) != chunk:
                     yield Piece(Kind.WORD, chunk)
                 elif chunk:
                     yield Piece(Kind.TEXT, chunk, text, line=line)
@@ -78,35 +80,34 @@ class HtmlReader:
                 piece.inner = attribute_passage(token, self._target)
         if piece.kind is not Kind.OPENING:
             self.elements.end(token.name)
-        if token.name in BLOCK:
+        if token.name in BLOCKS:
             piece.kind = Kind.BOUNDARY
         return piece
 
 
 def with_menus_apart(pieces: Iterable[Piece]) -> Iterator[Piece]:
-    """Links with no words between them are a menu, and not a sentence."""
-    for _, group in itertools.groupby(
-        _labels_apart(_with_inner_breaks(list(pieces))), _is_boundary
-    ):
-        run = list(group)
-        is_in_link = has_prose = False
-        for piece in run:
-            if piece.name == "a":
-                is_in_link = piece.kind is Kind.OPENING
-            has_prose |= not is_in_link and any(map(str.isalpha, piece.text))
-        for piece in run:
-            if piece.name == "a" and not has_prose:
-                piece.kind = Kind.BOUNDARY
+    """Make boundaries of links with no words between them, which are a menu and no sentence."""
+    for run in runs_between_boundaries(_labels_apart(_with_inner_breaks(list(pieces)))):
+        if not _has_words_outside_links(run):
+            for piece in run:
+                if piece.name == "a":
+                    piece.kind = Kind.BOUNDARY
         yield from run
 
 
-def _is_boundary(piece: Piece) -> bool:
-    return piece.kind is Kind.BOUNDARY
+def _has_words_outside_links(pieces: list[Piece]) -> bool:
+    is_in_link = False
+    for piece in pieces:
+        if piece.name == "a":
+            is_in_link = piece.kind is Kind.OPENING
+        if not is_in_link and any(map(str.isalpha, piece.text)):
+            return True
+    return False
 
 
 def _with_inner_breaks(pieces: list[Piece]) -> list[Piece]:
-    """A `<br>` between a word and a small letter only wraps a sentence."""
-    seen = [piece for piece in pieces if piece.text.strip() or _is_boundary(piece)]
+    """Make a wrap of each `<br>` between a word and a small letter, since the sentence goes on."""
+    seen = [piece for piece in pieces if piece.text.strip() or piece.kind is Kind.BOUNDARY]
     for before, piece, after in zip(seen, seen[1:], seen[2:], strict=False):
         last, first = before.text[-1:], after.text[:1]
         if piece.name == "br" and (last.isalpha() or last == ",") and first.islower():
@@ -115,15 +116,15 @@ def _with_inner_breaks(pieces: list[Piece]) -> list[Piece]:
 
 
 def _labels_apart(pieces: list[Piece]) -> Iterator[Piece]:
-    """Only a style sheet parts `<span>New</span><span>Popular</span>`, which is not one word."""
+    """Put a boundary in `<span>New</span><span>Popular</span>`, which a style sheet would part."""
     for place, piece in enumerate(pieces):
         if place >= 2 and piece.kind is Kind.OPENING and pieces[place - 1].kind is Kind.CLOSING:
-            last = _nearest_text(reversed(pieces[max(place - 8, 0) : place]))[-1:]
-            first = _nearest_text(pieces[place : place + 8])[:1]
+            last = _nearest_text(reversed(pieces[max(place - _NEARBY_PIECES, 0) : place]))[-1:]
+            first = _nearest_text(pieces[place : place + _NEARBY_PIECES])[:1]
             if (last.islower() or last.isdigit()) and first.isupper():
                 yield Piece(Kind.BOUNDARY, "")
         yield piece
 
 
 def _nearest_text(pieces: Iterable[Piece]) -> str:
-    return next((p.text for p in pieces if p.kind not in (Kind.OPENING, Kind.CLOSING)), "")
+    return next((piece.text for piece in pieces if piece.kind not in PAIRED), "")

@@ -6,7 +6,7 @@ from html.parser import HTMLParser
 from itertools import accumulate, pairwise
 from typing import Literal, NamedTuple
 
-from polyvote_text.markup.pieces import PastLimitError
+from polyvote_text.markup.errors import PastLimitError
 
 _Type = Literal["start", "empty", "end", "text", "other"]
 _FIRST_FEED = 65_536
@@ -22,7 +22,7 @@ class Token(NamedTuple):
 
 
 def refuse_long_references(html: str) -> None:
-    """`html.unescape` raises for a number of thousands of digits."""
+    """Refuse a character reference of so many digits that `html.unescape` could raise."""
     if _LONG_REFERENCE.search(html):
         raise PastLimitError("it has a character reference of more than 100 digits")
 

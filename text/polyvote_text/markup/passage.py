@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterable, Iterator
 
-from polyvote_text.markup.pieces import Kind, Part, Piece
+from polyvote_text.markup.pieces import Part, Piece, runs_between_boundaries
 from polyvote_text.markup.unit import Unit
 
 
@@ -14,28 +14,31 @@ class Passage:
         self.units: list[Unit] = []
         self._escape = escape
         self._contents: list[Piece | Unit] = []
-        for _, group in itertools.groupby(pieces, lambda piece: piece.kind is Kind.BOUNDARY):
-            run = list(group)
-            if any(piece.text.strip() for piece in run) and (unit := Unit(run)).has_words:
-                self._contents.append(unit)
-                self.units.append(unit)
-            else:
-                self._contents += run
-            self.units += (nested for piece in run if piece.inner for nested in piece.inner.units)
+        for run in runs_between_boundaries(pieces):
+            self._add(run)
+
+    def _add(self, run: list[Piece]) -> None:
+        unit = Unit(run) if any(piece.text.strip() for piece in run) else None
+        if unit and unit.has_words:
+            self._contents.append(unit)
+            self.units.append(unit)
+        else:
+            self._contents += run
+        for piece in run:
+            if isinstance(piece.inner, Passage):
+                self.units += piece.inner.units
 
     @property
     def is_translated(self) -> bool:
         return all(unit.is_translated for unit in self.units)
 
     def parts(self) -> Iterator[Part]:
-        """Adjacent text comes as one string, so that an escape sees all of it."""
-        parts = (
-            part
-            for content in self._contents
-            for part in (content.parts if isinstance(content, Unit) else [content])
-            if part != ""
-        )
-        for is_text, run in itertools.groupby(parts, lambda part: isinstance(part, str)):
+        """What to write, in order. Adjacent text is one string, so that an escape sees it all."""
+        parts: list[Part] = []
+        for content in self._contents:
+            parts += content.parts if isinstance(content, Unit) else [content]
+        filled = (part for part in parts if part != "")
+        for is_text, run in itertools.groupby(filled, lambda part: isinstance(part, str)):
             if is_text:
                 yield "".join(map(str, run))
             else:

@@ -1,64 +1,93 @@
-"""What a format's reader cuts its text into. The pieces' sources, joined, are the text."""
+"""The one model of inline markup: a text as a list of pieces, whose sources, joined, are the text.
 
-from collections.abc import Iterable
+A format's reader cuts a document into pieces, and `placeholders` does the same for plain text.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import TYPE_CHECKING
-
-from polyvote_schemas import limits
-from polyvote_schemas.errors import UsageError
-
-if TYPE_CHECKING:
-    from polyvote_text.markup.passage import Passage
+from itertools import groupby
+from typing import Protocol
 
 
 class Kind(Enum):
     TEXT = auto()
     OPENING = auto()  # with its CLOSING, it moves with the words between them
     CLOSING = auto()
-    WORD = auto()  # stays as it is, and has a place in the sentence: code, an image
+    WORD = auto()  # stays as it is, and has a place in the sentence: code, an image, a placeholder
     ASIDE = auto()  # stays as it is, and is no part of the sentence: a comment
     WRAP = auto()  # reads as a space, and returns as far along the translation
     BOUNDARY = auto()  # no sentence runs across it
+    EMOJI = auto()
+    CHOICE = auto()  # an ICU plural or select, which holds messages of its own
+    ONE = auto()  # the # of an ICU message for the singular
+    TERM = auto()  # a glossary's translation, in the place of its term
+
+
+PAIRED = (Kind.OPENING, Kind.CLOSING)
+
+
+class Rewritable(Protocol):
+    """Source that holds text of its own, such as a tag with an `alt`."""
+
+    def written(self) -> str:
+        """The source, with whatever translations its text has been given."""
 
 
 @dataclass(eq=False, slots=True)
 class Piece:
+    """A stretch of a text. Two that look alike are still two, so a piece can be a key."""
+
     kind: Kind
     source: str
     text: str = ""  # how a TEXT reads, free of escapes
     name: str = ""  # what pairs an OPENING with its CLOSING
     line: int = 0
-    inner: "Passage | None" = None  # the source again, if it has text of its own such as an `alt`
+    inner: Rewritable | None = None
 
     def written(self) -> str:
         return self.inner.written() if self.inner else self.source
 
 
-# A piece of the source, or translated text, which is yet to be escaped.
+# What a translation is written from: a piece of the source, or new text that is yet to be escaped.
 Part = Piece | str
+# The start and end of a stretch of text, and the piece that takes its place.
+Found = tuple[int, int, Piece]
 
 
-class PastLimitError(UsageError):
-    """The markup is past what can be read."""
+def text_piece(text: str) -> Piece:
+    """A piece of text that has no escapes."""
+    return Piece(Kind.TEXT, text, text)
 
 
-class TooDeepError(PastLimitError):
-    def __init__(self) -> None:
-        super().__init__(f"it is nested more than {limits.DOCUMENT_DEPTH} deep")
+def joined(pieces: Iterable[Piece]) -> str:
+    return "".join(piece.source for piece in pieces)
 
 
-def partners(pieces: Iterable[Piece]) -> dict[Piece, Piece]:
-    """Each opening's closing. Tags that overlap or are left open have no partner."""
-    found: dict[Piece, Piece] = {}
-    unclosed: list[Piece] = []
+def cut_around(text: str, found: Iterable[Found]) -> Iterator[Piece]:
+    """The pieces that were found in the text, and the text between them."""
+    position = 0
+    for start, end, piece in found:
+        if position < start:
+            yield text_piece(text[position:start])
+        yield piece
+        position = end
+    if position < len(text):
+        yield text_piece(text[position:])
+
+
+def refined(pieces: Iterable[Piece], find: Callable[[str], Iterable[Found]]) -> list[Piece]:
+    """Cut whatever `find` finds out of the pieces that are still text."""
+    finer: list[Piece] = []
     for piece in pieces:
-        if piece.kind is Kind.OPENING:
-            unclosed.append(piece)
-            if len(unclosed) > limits.DOCUMENT_DEPTH:
-                raise TooDeepError
-        elif piece.kind is Kind.CLOSING and any(tag.name == piece.name for tag in unclosed):
-            while (opening := unclosed.pop()).name != piece.name:
-                pass
-            found[opening] = piece
-    return found
+        if piece.kind is Kind.TEXT:
+            finer += cut_around(piece.source, find(piece.source))
+        else:
+            finer.append(piece)
+    return finer
+
+
+def runs_between_boundaries(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
+    """All the pieces, in runs that hold either only boundaries or none."""
+    for _, run in groupby(pieces, lambda piece: piece.kind is Kind.BOUNDARY):
+        yield list(run)

@@ -1,13 +1,24 @@
 """Join wrapped lines, and break a translation about where its source was broken."""
 
 import bisect
-import re
 from collections.abc import Sequence
+from typing import NamedTuple
+
+import regex
 
 from polyvote_text.markup.pieces import Kind, Part, Piece
+from polyvote_text.scripts import HAN, KANA, letters_of
 
-# Spaces, or in Chinese and Japanese the point before any character but a punctuation mark.
-_BREAK = re.compile(r" +|(?<=[、。，\u3041-\u30fb\u4e00-\u9fff])(?=[\u3041-\u30fa\u4e00-\u9fff])")
+_LETTERS = letters_of(HAN, KANA)
+# Spaces, or in Chinese and Japanese the point before a letter. A mark such as ー holds both sides.
+_BREAK = regex.compile(rf" +|(?<=[、。，・{_LETTERS}])(?<!\p{{Lm}})(?!\p{{Lm}})(?=[{_LETTERS}])")
+
+
+class _Gap(NamedTuple):
+    """A point at which a line may break."""
+
+    place: int  # in the list of parts
+    distance: int  # in characters from the start
 
 
 def unwrapped(pieces: Sequence[Piece]) -> str:
@@ -25,7 +36,10 @@ def unwrapped(pieces: Sequence[Piece]) -> str:
 
 
 def rewrapped(parts: Sequence[Part], source: Sequence[Piece]) -> list[Part]:
-    """A translation with too few words for all the wraps loses the last ones."""
+    """Put each of the source's wraps in the gap that is as far along the translation.
+
+    A translation with too few words for all the wraps loses the last ones.
+    """
     wraps: list[tuple[int, Piece]] = []
     source_length = 0
     for piece in source:
@@ -35,31 +49,38 @@ def rewrapped(parts: Sequence[Part], source: Sequence[Piece]) -> list[Part]:
     if not wraps:
         return list(parts)
 
-    atoms: list[Part] = []
-    places: list[int] = []  # of the atoms at which a line may break
-    distances: list[int] = []  # and the characters before each
-    length = 0
-    for part in parts:
-        if isinstance(part, Piece):
-            atoms.append(part)
-            continue
-        end = 0
-        for gap in _BREAK.finditer(part):
-            atoms += part[end : gap.start()], gap.group()
-            places.append(len(atoms) - 1)
-            distances.append(length + gap.start())
-            end = gap.end()
-        atoms.append(part[end:])
-        length += len(part)
-
-    del wraps[len(places) :]
+    length = sum(len(part) for part in parts if isinstance(part, str))
+    cut, gaps = _cut_at_gaps(parts)
+    distances = [gap.distance for gap in gaps]
+    wraps = wraps[: len(gaps)]
     first_free = 0
     for number, (distance, wrap) in enumerate(wraps):
         wanted = distance * length / source_length
-        last_free = len(places) - len(wraps) + number
+        # Each later wrap needs a gap of its own.
+        last_free = len(gaps) - len(wraps) + number
         chosen = bisect.bisect(distances, wanted, first_free, last_free)
         if chosen > first_free and wanted - distances[chosen - 1] < distances[chosen] - wanted:
             chosen -= 1
-        atoms[places[chosen]] = wrap
+        cut[gaps[chosen].place] = wrap
         first_free = chosen + 1
-    return atoms
+    return cut
+
+
+def _cut_at_gaps(parts: Sequence[Part]) -> tuple[list[Part], list[_Gap]]:
+    """The same parts, with each gap in their text as a part of its own."""
+    cut: list[Part] = []
+    gaps: list[_Gap] = []
+    length = 0
+    for part in parts:
+        if isinstance(part, Piece):
+            cut.append(part)
+            continue
+        end = 0
+        for gap in _BREAK.finditer(part):
+            cut.append(part[end : gap.start()])
+            gaps.append(_Gap(len(cut), length + gap.start()))
+            cut.append(gap[0])
+            end = gap.end()
+        cut.append(part[end:])
+        length += len(part)
+    return cut, gaps

@@ -1,117 +1,80 @@
-"""A text as a list of parts: words to translate, and what must come back as it is."""
+"""Cut plain text into pieces: words to translate, and what must come back as it is."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from enum import Enum, auto
+from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
 import regex
 
-from polyvote_text.placeholders.patterns import BLOCKS, PROTECTED, SPACED, SUSPECT
+from polyvote_text.markup.blocks import BLOCKS, INLINE_IN_A_MESSAGE
+from polyvote_text.markup.pieces import Found, Kind, Piece, cut_around, refined
+from polyvote_text.markup.structure import with_lone_tags_as_words
+from polyvote_text.placeholders.patterns import PROTECTED, SUSPECT
+from polyvote_text.scripts import SPACED_LETTER
 
 _DEEPEST_PAIR = 50
-_WORD_OR_SIGN = regex.compile(rf"(?:\0|{SPACED}|(?<=\d)[.,](?=\d))+")
+_MARK = "\0"
+_WORD_OR_NUMBER = regex.compile(rf"(?:{_MARK}|{SPACED_LETTER}|(?<=\d)[.,](?=\d))+")
 
 
-class Kind(Enum):
-    TEXT = auto()
-    WORD = auto()  # Has a place in the sentence's grammar: a placeholder, a URL, a lone tag.
-    ONE = auto()  # The # of an ICU message for the singular.
-    EMOJI = auto()
-    CHOICE = auto()  # An ICU plural or select, which holds messages of its own.
-    TERM = auto()  # The glossary's translation, in the place of its term.
-    OPENING = auto()
-    CLOSING = auto()
-    BREAK = auto()
+class Branches(NamedTuple):
+    """An ICU choice: a stretch of `syntax` comes before each message, and one after the last."""
+
+    syntax: list[str]
+    messages: list[list[Piece]]
 
 
-PAIRED = (Kind.OPENING, Kind.CLOSING)
-
-
-class Part(NamedTuple):
-    kind: Kind
-    text: str
-
-
-# The start and end of a stretch of text, and the part that takes its place.
-Found = tuple[int, int, Part]
-
-
-def parse(text: str) -> list[Part]:
-    """Joined, the parts are the text. Each opening tag has its closing one, and they nest."""
-    matches = list(PROTECTED.finditer(text)) if SUSPECT.search(text) else []
-    paired = _paired(matches)
-    found = ((*m.span(), Part(paired.get(m.start()) or _kind(m), m[0])) for m in matches)
-    return list(_around(text, found))
-
-
-def joined(parts: Iterable[Part]) -> str:
-    return "".join(part.text for part in parts)
-
-
-def refined(parts: Sequence[Part], find: Callable[[str], Iterable[Found]]) -> list[Part]:
-    """Take more out of the parts that are still text."""
-    return [
-        finer
-        for part in parts
-        for finer in (_around(part.text, find(part.text)) if part.kind is Kind.TEXT else [part])
-    ]
+def parse(text: str) -> list[Piece]:
+    """Joined, the pieces are the text. Each opening tag has its closing one, and they nest."""
+    if not SUSPECT.search(text):
+        return list(cut_around(text, []))
+    found = ((*match.span(), _piece(match)) for match in PROTECTED.finditer(text))
+    return with_lone_tags_as_words(list(cut_around(text, found)), _DEEPEST_PAIR)
 
 
 def words_with(characters: set[str], text: str) -> Iterator[Found]:
-    """A character is kept with its word or number: Muñoz, ¥5.50, m²."""
-    if characters:
-        for word in _WORD_OR_SIGN.finditer(text.translate(dict.fromkeys(map(ord, characters), 0))):
-            if "\0" in word[0]:
-                yield *word.span(), Part(Kind.WORD, text[word.start() : word.end()])
+    """Find the words and numbers that hold one of the characters: Muñoz, ¥5.50, m²."""
+    if not characters:
+        return
+    marked = text.translate({ord(character): _MARK for character in characters})
+    for word in _WORD_OR_NUMBER.finditer(marked):
+        if _MARK in word[0]:
+            start, end = word.span()
+            yield start, end, Piece(Kind.WORD, text[start:end])
 
 
-def branches(choice: str) -> tuple[list[str], list[list[Part]]]:
-    """An ICU choice's syntax, and the messages that go between its pieces."""
+def branches(choice: str) -> Branches:
     match = PROTECTED.match(choice)
     assert match is not None
     starts, ends = [0, *match.ends("branch")], [*match.starts("branch"), len(choice)]
     syntax = [choice[start:end] for start, end in zip(starts, ends, strict=True)]
     # In a select that lies in a plural, # is the number too, and elsewhere it does no harm.
-    return syntax, [
+    messages = [
         refined(parse(message), partial(_number_signs, selector))
         for selector, message in zip(match.captures("case"), match.captures("branch"), strict=True)
     ]
+    return Branches(syntax, messages)
 
 
 def _number_signs(selector: str, text: str) -> Iterator[Found]:
-    part = Part(Kind.ONE if selector in ("one", "=1") else Kind.WORD, "#")
-    return ((*sign.span(), part) for sign in regex.finditer("#", text))
+    kind = Kind.ONE if selector in ("one", "=1") else Kind.WORD
+    for sign in regex.finditer("#", text):
+        yield sign.start(), sign.end(), Piece(kind, "#")
 
 
-def _around(text: str, found: Iterable[Found]) -> Iterator[Part]:
-    position = 0
-    for start, end, part in found:
-        if position < start:
-            yield Part(Kind.TEXT, text[position:start])
-        yield part
-        position = end
-    if position < len(text):
-        yield Part(Kind.TEXT, text[position:])
+def _piece(match: regex.Match[str]) -> Piece:
+    if match["tag"]:
+        return _tag_piece(match[0], match["name"].lower())
+    if match["choice"]:
+        return Piece(Kind.CHOICE, match[0])
+    return Piece(Kind.EMOJI if match["emoji"] else Kind.WORD, match[0])
 
 
-def _kind(match: regex.Match[str]) -> Kind:
-    if match["tag"] and match["name"].lower() in BLOCKS:
-        return Kind.BREAK
-    return Kind.CHOICE if match["choice"] else Kind.EMOJI if match["emoji"] else Kind.WORD
-
-
-def _paired(matches: list[regex.Match[str]]) -> dict[int, Kind]:
-    """The inline tags that have a partner, by where they start."""
-    kinds: dict[int, Kind] = {}
-    unclosed: list[tuple[str, int]] = []
-    for match in matches:
-        if not match["tag"] or match[0].endswith("/>") or _kind(match) is Kind.BREAK:
-            continue
-        name = match[0][0] + match["name"].lower()
-        if match[0][1] != "/":
-            unclosed = [*unclosed[1 - _DEEPEST_PAIR :], (name, match.start())]
-        elif depths := [depth for depth, (opened, _) in enumerate(unclosed) if opened == name]:
-            kinds |= {unclosed[depths[-1]][1]: Kind.OPENING, match.start(): Kind.CLOSING}
-            del unclosed[depths[-1] :]
-    return kinds
+def _tag_piece(source: str, name: str) -> Piece:
+    bracket, is_closing = source[0], source[1] == "/"
+    if bracket == "<" and name in BLOCKS and name not in INLINE_IN_A_MESSAGE:
+        return Piece(Kind.BOUNDARY, source)
+    if source.endswith("/>"):
+        return Piece(Kind.WORD, source)
+    # With the bracket, so that [/b] does not close <b>.
+    return Piece(Kind.CLOSING if is_closing else Kind.OPENING, source, name=bracket + name)

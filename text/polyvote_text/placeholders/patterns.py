@@ -1,13 +1,8 @@
 """What must not change, as patterns. Each is bounded, so that a search takes linear time."""
 
-from functools import reduce
-
 import regex
 
-# A letter of a script that puts no spaces between words.
-UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Line_Break=Complex_Context}]"
-SPACED = rf"(?:(?!{UNSPACED})[\p{{L}}\p{{M}}\p{{N}}])"
-WORD = regex.compile(rf"{SPACED}+|{UNSPACED}\p{{M}}*")
+from polyvote_text.scripts import SPACED_LETTER, UNSPACED_LETTER
 
 # Any letter, since C, Go, Qt and strftime between them use nearly all.
 _CONVERSION = r"""
@@ -34,7 +29,9 @@ _VARIABLE = r"""
 _DATE_FORMAT = r"(?<![A-Za-z])(?:(?:YYYY|yyyy|YY|yy|MM|mm|DD|dd)(?:[-/.](?=[YMDymd]))?){3}"
 _ESCAPE = r"&(?:[A-Za-z]{2,31}\d{0,2}|\#\d{1,7}|\#[xX][0-9A-Fa-f]{1,6});|(?<![:\\])\\[nrt]"
 # An ICU choice's messages may hold braces in their turn, to a fixed depth.
-_MESSAGE = reduce(lambda inner, _: rf"(?:[^{{}}]++|\{{{inner}\}})*+", range(8), r"[^{}]*+")
+_MESSAGE = r"[^{}]*+"
+for _depth in range(8):
+    _MESSAGE = rf"(?:[^{{}}]++|\{{{_MESSAGE}\}})*+"
 _CHOICE = rf"""
     \{{\s*+\w++\s*+,\s*+(?:plural|selectordinal|select)\s*+,(?:\s*+offset:\s*+\d++)?
     (?:\s*+(?P<case>=?[\w.-]++)\s*+\{{(?P<branch>{_MESSAGE})\}})++\s*+\}}
@@ -53,16 +50,17 @@ _CODE = r"""
 """
 
 # Unspaced text may follow a URL at once, so it belongs to one only as a whole part of the path.
-_IN_URL = rf"""(?:[^\s<>"`()\[\]“”„«»\u3000-\u303f\uff00-\uffef](?<!{UNSPACED}|\p{{ExtPict}})
-    |(?<=[/=\#_]){UNSPACED}++)"""
+_IN_URL = rf"""(?:[^\s<>"`()\[\]“”„«»\u3000-\u303f\uff00-\uffef]
+    (?<!{UNSPACED_LETTER}|\p{{ExtPict}}) | (?<=[/=\#_]){UNSPACED_LETTER}++)"""
 _URL = rf"""
     (?<![A-Za-z0-9])(?:[A-Za-z][A-Za-z0-9+]{{1,15}}://|www\.|mailto:
         |(?<![.-])(?:[A-Za-z0-9-]{{1,63}}+\.){{1,4}}(?:com|org|net|edu|gov|io)/)
     (?:{_IN_URL}|\([\w%.,-]{{0,200}}\)|\[[\w:]{{0,45}}\])+(?<![.,;:!?'’‘*…])
 """
 _EMAIL = rf"""
-    (?<!{SPACED}|[.+_-])(?:{SPACED}|[.+_-]){{1,64}}+@
-    (?:{SPACED}|-){{1,63}}+(?:\.{SPACED}(?:{SPACED}|-(?={SPACED})){{0,62}}+){{1,8}}
+    (?<!{SPACED_LETTER}|[.+_-])(?:{SPACED_LETTER}|[.+_-]){{1,64}}+@
+    (?:{SPACED_LETTER}|-){{1,63}}+
+    (?:\.{SPACED_LETTER}(?:{SPACED_LETTER}|-(?={SPACED_LETTER})){{0,62}}+){{1,8}}
 """
 _PICTURE = r"\p{ExtPict}[\p{Emoji_Modifier}\ufe0e\ufe0f\U000e0020-\U000e007f]*+"
 _EMOJI = rf"{_PICTURE}(?:\u200d{_PICTURE})*+|\p{{Regional_Indicator}}{{2}}|[0-9\#*]\ufe0f?\u20e3"
@@ -83,13 +81,7 @@ SUSPECT = regex.compile(r"[%{<\[$&\\@:/`\u20e3\p{ExtPict}\p{Regional_Indicator}]
 SEQUENTIAL = regex.compile(
     rf"%% | (?:{_NAMED})(*SKIP)(*FAIL) | %{_CONVERSION} | \{{(?:[:!][^{{}}]*)?\}}", regex.VERBOSE
 )
+# Placeholders that stand for a count.
 NUMERIC = regex.compile(
     r"#|%(?![a-z_]{4}).*[diufn]|\W+(?:n|\w*(?:[Cc]ount|[Nn]um|[Tt]otal)\w*|\w+, *number[^{}]*)\W+"
-)
-# HTML's tags that end a sentence.
-BLOCKS = frozenset(
-    """
-    blockquote body caption dd div dl dt h1 h2 h3 h4 h5 h6 head hr html li ol option p table tbody
-    td th thead title tr ul
-    """.split()  # noqa: SIM905
 )

@@ -1,6 +1,7 @@
 """The `ctranslate2` engine: a T5, Marian, M2M-100 or NLLB model on this machine."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 from polyvote_schemas.ecosystem import CTranslate2System
@@ -8,8 +9,8 @@ from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Failure
 from polyvote_schemas.work import Outcome
 from polyvote_text.languages import Language
-from polyvote_text.sentences import halves, rejoin, split_sentences
-from polyvote_workers.engines.engine import Decoded
+from polyvote_text.sentences import sentences_that_fit
+from polyvote_workers.engines.engine import Decoded, assembled
 from polyvote_workers.models.decoding import SENTENCE_TOKENS, Decoder
 from polyvote_workers.models.prompts import prompt_for
 from polyvote_workers.models.runtime import load_model
@@ -18,7 +19,7 @@ from polyvote_workers.models.unknowns import matters
 _BATCH_TOKENS = {"cpu": 1024, "cuda": 8192}
 
 
-class _Piece(NamedTuple):
+class _Segment(NamedTuple):
     """A stretch of a text. With no tokens, it has nothing to translate and is kept as it is."""
 
     text: str
@@ -41,20 +42,27 @@ class CTranslate2Engine:
             failure = Failure("unsupported_pair", f"this system does not translate {pair}")
             return Decoded([failure] * len(texts))
         source, target = (Language.of(tag).code for tag in pair)
-        pieces_by_text = [
-            [piece for sentence in split_sentences(text, source) for piece in self._fit(sentence)]
-            for text in texts
+        segments_by_text = [self._segments(text, source) for text in texts]
+        sentences = [
+            segment.tokens
+            for segments in segments_by_text
+            for segment in segments
+            if segment.tokens
         ]
-        decoded = self._decoder.decode(
-            [piece.tokens for pieces in pieces_by_text for piece in pieces if piece.tokens],
-            self._prompts[pair],
-            target,
+        decoding = self._decoder.decode(sentences, self._prompts[pair], target)
+
+        unread = iter(decoding.sentences)
+        outcomes: list[Outcome] = []
+        repaired: set[int] = set()
+        for place, segments in enumerate(segments_by_text):
+            found = [next(unread) if segment.tokens else None for segment in segments]
+            translations = [sentence.outcome if sentence else None for sentence in found]
+            outcomes.append(assembled([segment.text for segment in segments], translations, target))
+            if any(sentence.had_loop for sentence in found if sentence):
+                repaired.add(place)
+        return Decoded(
+            outcomes, decoding.source_tokens, decoding.target_tokens, frozenset(repaired)
         )
-        sentences = iter(decoded.outcomes)
-        outcomes = [_assemble(pieces, sentences, target) for pieces in pieces_by_text]
-        owners = [n for n, pieces in enumerate(pieces_by_text) for piece in pieces if piece.tokens]
-        repaired = frozenset(owners[sentence] for sentence in decoded.repaired)
-        return decoded._replace(outcomes=outcomes, repaired=repaired)
 
     def unspellable(self, text: str) -> set[str]:
         # Most texts have none, and a letter with a combining accent is spelled only as a whole.
@@ -64,24 +72,19 @@ class CTranslate2Engine:
         tokeniser = self._tokeniser
         return any(matters(tokeniser, token) for token in tokeniser.unknown(tokeniser.encode(text)))
 
-    def _fit(self, sentence: str) -> Iterator[_Piece]:
-        tokens = self._tokeniser.encode(sentence.strip())
-        if not (any(map(str.isalpha, sentence)) and self._tokeniser.has_known_letter(tokens)):
-            yield _Piece(sentence, [])
-        elif len(tokens) <= SENTENCE_TOKENS:
-            yield _Piece(sentence, tokens)
-        elif parts := halves(sentence):
-            for half in parts:
-                yield from self._fit(half)
-        else:
-            yield _Piece(sentence, [])
+    def _segments(self, text: str, language: str) -> list[_Segment]:
+        """Cut the text into sentences that the model can take. One that cannot be cut is kept."""
+        tokens_of = cache(self._tokens_to_translate)
 
+        def fits(segment: str) -> bool:
+            return len(tokens_of(segment)) <= SENTENCE_TOKENS
 
-def _assemble(pieces: list[_Piece], sentences: Iterator[Outcome], language: str) -> Outcome:
-    outcomes = [next(sentences) if piece.tokens else None for piece in pieces]
-    translations: list[str | None] = []
-    for outcome in outcomes:
-        if isinstance(outcome, Failure):
-            return outcome
-        translations.append(outcome)
-    return rejoin([piece.text for piece in pieces], translations, language)
+        return [
+            _Segment(segment, tokens_of(segment) if fits(segment) else [])
+            for segment in sentences_that_fit(text, language, fits)
+        ]
+
+    def _tokens_to_translate(self, segment: str) -> list[str]:
+        tokens = self._tokeniser.encode(segment.strip())
+        has_words = any(map(str.isalpha, segment)) and self._tokeniser.has_known_letter(tokens)
+        return tokens if has_words else []

@@ -4,7 +4,16 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from polyvote_schemas.languages import Pair
+from polyvote_schemas.messages import Failure
 from polyvote_schemas.work import Outcome
+from polyvote_text.sentences import rejoin
+
+
+class Marked(NamedTuple):
+    """An outcome, and whether it was repaired."""
+
+    outcome: Outcome
+    repaired: bool = False
 
 
 class Decoded(NamedTuple):
@@ -18,7 +27,7 @@ class Decoded(NamedTuple):
 
 
 class Engine(Protocol):
-    """A loaded system.
+    """The code that runs one system.
 
     Loading raises `EcosystemError` with a message that starts with the key at fault
     ("model: ..."). A text that this system can never translate gets a `Failure` as its outcome.
@@ -36,3 +45,15 @@ class Speller(Protocol):
 
     def unspellable(self, text: str) -> set[str]:
         """The text's characters that the system would not see."""
+
+
+def assembled(
+    segments: Sequence[str], outcomes: Sequence[Outcome | None], language: str
+) -> Outcome:
+    """A text's outcome from those of its segments. One with None stays as it is."""
+    translations: list[str | None] = []
+    for outcome in outcomes:
+        if isinstance(outcome, Failure):
+            return outcome
+        translations.append(outcome)
+    return rejoin(segments, translations, language)

@@ -29,7 +29,7 @@ def cache_folder() -> Path:
 def converted_folder(
     model: str, precision: Precision, types: tuple[str, ...] = files.MODEL_TYPES
 ) -> Path:
-    """`model` is an absolute path or a hub name."""
+    """The CTranslate2 folder, made if need be, of a model's absolute path or hub name."""
     local = Path(model) if Path(model).is_absolute() else None
     try:
         if local and not local.is_dir():
@@ -93,7 +93,7 @@ def _fill(
 
 
 def _convert_in_child(source: Path, destination: Path, precision: Precision) -> None:
-    """A child gives the float32 weights' memory back, and can keep PyTorch from being imported."""
+    """Convert in a child process, which gives its memory back and need not import PyTorch."""
     program = [sys.executable, "-P", "-m", "polyvote_workers.models.conversion"]
     child = subprocess.run(
         [*program, str(source), str(destination), precision],

@@ -14,7 +14,7 @@ SMALL_ONLY = {"de": "äö", "fr": "àâçèêô", "ro": "ăâșț"}
 def with_capitals(
     model: LoadedModel, letters: str, source: list[str], output: list[str]
 ) -> list[str]:
-    """The output as it is, unless every <unk> in it starts a word."""
+    """Put the likeliest capital for each <unk>, provided that all of them start a word."""
     gaps = [index for index, token in enumerate(output) if token == UNKNOWN]
     if not (letters and gaps and all(_starts_a_word(output, gap) for gap in gaps)):
         return output

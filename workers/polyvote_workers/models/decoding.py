@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from polyvote_schemas.messages import Failure
 from polyvote_schemas.work import Outcome
-from polyvote_text.loops import find_loop, without_loops
-from polyvote_workers.engines.engine import Decoded
+from polyvote_text.checks.loops import find_loop, without_loops
 from polyvote_workers.models.capitals import SMALL_ONLY, with_capitals
 from polyvote_workers.models.prompts import Prompt
 from polyvote_workers.models.runtime import LoadedModel
@@ -18,8 +17,8 @@ from polyvote_workers.models.unknowns import matters, with_originals
 SENTENCE_TOKENS = 100
 # A source this short has been said in full by the time its translation comes round again.
 _PHRASE_TOKENS = 6
-# Of `batch_tokens`. Each part reads all the weights again, which smaller ones do not repay.
-_SMALLEST_PART = 0.28
+# Of `batch_tokens`. Each share reads all the weights again, which smaller ones do not repay.
+_SMALLEST_SHARE = 0.28
 
 # Each attempt takes only the sentences that those before it could not translate.
 _ATTEMPTS: tuple[dict[str, Any], ...] = (
@@ -29,6 +28,19 @@ _ATTEMPTS: tuple[dict[str, Any], ...] = (
 )
 _UNFINISHED = Failure("unfinished", "the model did not finish its translation of a sentence")
 _UNSPELLABLE = Failure("unspellable", "the model lost a character that it has no token for")
+
+
+class DecodedSentence(NamedTuple):
+    outcome: Outcome
+    had_loop: bool = False
+
+
+class Decoding(NamedTuple):
+    """The token counts are the model's whole work: prompts and further attempts too."""
+
+    sentences: list[DecodedSentence]
+    source_tokens: int
+    target_tokens: int
 
 
 def longest_output(source: list[str]) -> int:
@@ -42,8 +54,7 @@ class Decoder:
         self._beam = beam
         self._batch_tokens = batch_tokens
 
-    def decode(self, sentences: Sequence[list[str]], prompt: Prompt, language: str) -> Decoded:
-        """The token counts are the model's whole work: prompts and further attempts too."""
+    def decode(self, sentences: Sequence[list[str]], prompt: Prompt, language: str) -> Decoding:
         outcomes: list[Outcome] = [_UNFINISHED] * len(sentences)
         source_tokens = target_tokens = 0
         looped: set[int] = set()
@@ -63,7 +74,10 @@ class Decoder:
                 if tokens != translation[:-1]:
                     looped.add(index)
                 outcomes[index] = self._outcome(sentences[index], prompted, tokens, letters)
-        return Decoded(outcomes, source_tokens, target_tokens, frozenset(looped))
+        decoded = [
+            DecodedSentence(outcome, index in looped) for index, outcome in enumerate(outcomes)
+        ]
+        return Decoding(decoded, source_tokens, target_tokens)
 
     def _search(
         self, inputs: list[list[str]], prefix: list[str], longest: int, options: dict[str, Any]
@@ -82,9 +96,9 @@ class Decoder:
         return [result.hypotheses[0] for result in results]
 
     def _batching(self, inputs: list[list[str]]) -> dict[str, Any]:
-        """Equal parts for the cores or GPUs, unless that makes them too small or too large."""
+        """Equal shares for the cores or GPUs, unless that makes them too small or too large."""
         lengths = list(map(len, inputs))
-        worthwhile = int(sum(lengths) / (_SMALLEST_PART * self._batch_tokens))
+        worthwhile = int(sum(lengths) / (_SMALLEST_SHARE * self._batch_tokens))
         sentences = math.ceil(len(inputs) / max(min(self._model.side_by_side, worthwhile), 1))
         if sentences * max(lengths) <= self._batch_tokens:
             return {"batch_type": "examples", "max_batch_size": sentences}
@@ -106,13 +120,14 @@ class Decoder:
 
 
 def _finished(source: list[str], output: list[str]) -> list[str] | None:
+    """The output without its end token and its loops, or None if the model did not finish."""
     # The batch ran to its longest sentence's limit, but each is held to its own.
     output = output[: longest_output(source)]
     finished = output[-1:] == [END]
     if finished:
         output = output[:-1]
-    if (loop := find_loop(output)) and not find_loop([t.casefold() for t in source]):
-        if not finished and (len(source) > _PHRASE_TOKENS or loop.end < len(output)):
-            return None
-        return without_loops(output)
-    return output if finished else None
+    loop = find_loop(output)
+    if loop is None or find_loop([token.casefold() for token in source]):
+        return output if finished else None
+    is_repeated_phrase = len(source) <= _PHRASE_TOKENS and loop.end == len(output)
+    return without_loops(output) if finished or is_repeated_phrase else None

@@ -37,7 +37,9 @@ def download(name: str, types: tuple[str, ...] = files.MODEL_TYPES) -> Path:
 
 
 def needed_files(offered: list[str]) -> list[str]:
-    small = [n for n in offered if n in _SMALL_FILES or _CONVERTED_VOCABULARY.fullmatch(n)]
+    small = [
+        name for name in offered if name in _SMALL_FILES or _CONVERTED_VOCABULARY.fullmatch(name)
+    ]
     if files.CONVERTED_WEIGHTS in offered:
         return [*small, files.CONVERTED_WEIGHTS]
     for checkpoint in files.CHECKPOINTS:

@@ -52,16 +52,15 @@ def _name(tag: str) -> str:
 def _language_token(
     tokeniser: Tokeniser, pattern: re.Pattern[str], tag: str, *, any_script: bool
 ) -> str:
-    tokens = {
-        m[1]: token for token in sorted(tokeniser.controls) if (m := pattern.fullmatch(token))
-    }
+    language_tokens = filter(None, map(pattern.fullmatch, sorted(tokeniser.controls)))
+    tokens = {token[1]: token[0] for token in language_tokens}
     if code := closest_code(tag, tokens, any_script=any_script):
         return tokens[code]
     raise EcosystemError(f"pairs: this {tokeniser.family} model has no language {tag!r}")
 
 
 def _warn_of_open_target(tokeniser: Tokeniser, pair: Pair, tag_tokens: list[str]) -> None:
-    """Only a warning, because the choice is often among variants of one language."""
+    """Warn if no tag chooses the target. It is no error: the choice is often among varieties."""
     choices = set(filter(MARIAN_LANGUAGE.fullmatch, tokeniser.controls))
     if len(choices) > 1 and choices.isdisjoint(tag_tokens):
         _log.warning(

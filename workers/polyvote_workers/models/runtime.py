@@ -113,7 +113,7 @@ def _load(system: CTranslate2System, device: str, indices: tuple[int, ...]) -> L
 
 @contextlib.contextmanager
 def _blaming(device: str) -> Iterator[None]:
-    """CTranslate2 raises the same errors for a damaged model as for a GPU in trouble."""
+    """Blame an error on the GPU or on the model. CTranslate2 raises the same types for both."""
     try:
         yield
     except (RuntimeError, ValueError, IndexError, MemoryError) as error:

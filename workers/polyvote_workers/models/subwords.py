@@ -1,4 +1,4 @@
-"""Text to subword pieces, by whichever of the two libraries a model's files are for."""
+"""Text to subwords, by whichever of the two libraries a model's files are for."""
 
 import re
 import unicodedata
@@ -15,12 +15,12 @@ _STAND_IN = "\U0010fffd"  # For private use, so no vocabulary has it.
 _STAND_IN_BYTES = " ".join(f"<0x{byte:02X}>" for byte in _STAND_IN.encode())
 
 
-class Pieces(Protocol):
+class Subwords(Protocol):
     def split(self, text: str) -> list[str]:
-        """Characters that have no piece come back as themselves."""
+        """Characters that have no subword come back as themselves."""
 
-    def __contains__(self, piece: str) -> bool:
-        """Whether ordinary text is spelled with this piece, unlike a token added later."""
+    def __contains__(self, subword: str) -> bool:
+        """Whether ordinary text is spelled with this subword, unlike a token added later."""
 
 
 class _SentencePiece:
@@ -29,11 +29,11 @@ class _SentencePiece:
         self._unknown = self._model.piece_to_id("<unk>")
 
     def split(self, text: str) -> list[str]:
-        pieces: list[str] = self._model.encode(text, out_type=str)
-        return pieces
+        subwords: list[str] = self._model.encode(text, out_type=str)
+        return subwords
 
-    def __contains__(self, piece: str) -> bool:
-        return bool(self._model.piece_to_id(piece) != self._unknown)
+    def __contains__(self, subword: str) -> bool:
+        return bool(self._model.piece_to_id(subword) != self._unknown)
 
 
 class _TokenizerJson:
@@ -55,20 +55,20 @@ class _TokenizerJson:
             for token, (start, end) in zip(encoding.tokens, encoding.offsets, strict=True)
         ]
 
-    def __contains__(self, piece: str) -> bool:
+    def __contains__(self, subword: str) -> bool:
         added = self._tokenizer.get_added_tokens_decoder().values()
-        return all(token.content != piece for token in added)
+        return all(token.content != subword for token in added)
 
 
-def split_faithfully(pieces: Pieces, text: str) -> list[str]:
+def split_faithfully(subwords: Subwords, text: str) -> list[str]:
     """Like `split`, but a character whose meaning NFKC would change comes back as itself."""
     if unicodedata.is_normalized("NFKC", text):
-        return pieces.split(text)
+        return subwords.split(text)
     fragile = [char for char in text if char == _STAND_IN or _has_meaningful_form(char)]
     if not fragile:
-        return pieces.split(text)
+        return subwords.split(text)
     masked = text.translate(dict.fromkeys(map(ord, fragile), _STAND_IN))
-    spelled = " ".join(pieces.split(masked)).replace(_STAND_IN_BYTES, _STAND_IN)
+    spelled = " ".join(subwords.split(masked)).replace(_STAND_IN_BYTES, _STAND_IN)
     originals = iter(fragile)
     return re.sub(_STAND_IN, lambda _: next(originals), spelled).split(" ")
 
@@ -79,7 +79,7 @@ def _has_meaningful_form(char: str) -> bool:
     return unicodedata.decomposition(char).startswith(_MEANINGFUL_FORMS)
 
 
-def load_pieces(folder: Path, sentencepiece_file: str) -> Pieces:
+def load_subwords(folder: Path, sentencepiece_file: str) -> Subwords:
     for name, load in ((sentencepiece_file, _SentencePiece), ("tokenizer.json", _TokenizerJson)):
         if (folder / name).exists():
             try:

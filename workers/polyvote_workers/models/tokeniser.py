@@ -6,7 +6,7 @@ from typing import Literal
 
 from polyvote_schemas.errors import EcosystemError
 from polyvote_workers.models import files
-from polyvote_workers.models.subwords import load_pieces, split_faithfully
+from polyvote_workers.models.subwords import load_subwords, split_faithfully
 
 Family = Literal["T5", "Marian", "M2M-100", "NLLB"]
 
@@ -39,17 +39,21 @@ class Tokeniser:
         self._vocabulary = _read_vocabulary(folder, "source")
         everything = self._vocabulary | _read_vocabulary(folder, "target")
         marked = set(filter(_CONTROL.fullmatch, everything))
-        self._bytes = {t: bytes.fromhex(m[1]) for t in marked if (m := _BYTE.fullmatch(t))}
+        byte_tokens = filter(None, map(_BYTE.fullmatch, marked))
+        self._bytes = {token[0]: bytes.fromhex(token[1]) for token in byte_tokens}
         self.controls = frozenset(marked - self._bytes.keys())
         self.family = _family(folder, self.controls)
-        self._pieces = load_pieces(folder, _SENTENCEPIECE_FILES[self.family])
+        self._subwords = load_subwords(folder, _SENTENCEPIECE_FILES[self.family])
 
     def encode(self, text: str) -> list[str]:
-        """Never a control token: text that looks like one is spelled letter by letter."""
-        tokens = split_faithfully(self._pieces, _HYPHEN.sub("-", text))
+        """The text's tokens. Text that looks like a control token is spelled letter by letter."""
+        tokens = split_faithfully(self._subwords, _HYPHEN.sub("-", text))
         if self.controls.isdisjoint(tokens):
             return tokens
-        return [part for token in tokens for part in (token if token in self.controls else [token])]
+        spelled: list[str] = []
+        for token in tokens:
+            spelled += list(token) if token in self.controls else [token]
+        return spelled
 
     def unknown(self, tokens: list[str]) -> list[str]:
         """The tokens that the model will see as <unk>."""
@@ -62,7 +66,7 @@ class Tokeniser:
         if self._trained_tags is not None and tag not in self._trained_tags:
             listed = " ".join(self._trained_tags) or "none"
             raise EcosystemError(f"tags: the model was not trained with {tag!r}; it has {listed}")
-        if tag in self._vocabulary and (tag in self.controls or tag not in self._pieces):
+        if tag in self._vocabulary and (tag in self.controls or tag not in self._subwords):
             return [tag]
         if MARIAN_LANGUAGE.fullmatch(tag):
             known = sorted(filter(MARIAN_LANGUAGE.fullmatch, self.controls))
@@ -92,7 +96,7 @@ def _read_vocabulary(folder: Path, side: str) -> frozenset[str]:
 
 
 def _family(folder: Path, controls: frozenset[str]) -> Family:
-    """A CTranslate2 folder does not name its family, but its files and tokens give it away."""
+    """Tell the family by its files and tokens, since a CTranslate2 folder does not name it."""
     if (folder / "source.spm").exists():
         return "Marian"
     if "__en__" in controls:

@@ -16,7 +16,7 @@ _DISPENSABLE = {"Pi", "Pf", "Cf"}
 
 
 def with_originals(tokeniser: Tokeniser, source: list[str], output: list[str]) -> list[str] | None:
-    """An <unk> that is no copy stays. None if the output lacks a character that matters."""
+    """Replace each <unk> that is a copy. None if the output lacks a character that matters."""
     unknown = set(tokeniser.unknown(source))
     seen = [UNKNOWN if token in unknown else token for token in source]
     originals = defaultdict(list)
@@ -32,7 +32,7 @@ def with_originals(tokeniser: Tokeniser, source: list[str], output: list[str]) -
 
 
 def matters(tokeniser: Tokeniser, unknown: str) -> bool:
-    """A capital whose small letter is known does not: the model learned Änderung without it."""
+    """Whether losing it changes the meaning. A capital whose small letter is known does not."""
     if _DISPENSABLE.issuperset(map(unicodedata.category, unknown)):
         return False
     return bool(tokeniser.unknown(list(unknown.lower()))) or unknown == unknown.lower()

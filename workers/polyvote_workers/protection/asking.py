@@ -6,15 +6,18 @@ import regex
 
 from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Failure
-from polyvote_text.checks.degeneration import is_clipped, without_loops
+from polyvote_text.checks.clipping import is_clipped
+from polyvote_text.checks.loops import text_without_loops
 from polyvote_text.sentences import halves, rejoin, split_sentences
-from polyvote_workers.protection.plans import Draft, Plan, Reply, all_of
+from polyvote_workers.protection.plans import Draft, Plan, Reply, all_of, as_repaired
 
 _CLIPPED = Failure("clipped", "the translation leaves out most of the text")
 _GARBLED = Failure("unspellable", "the translation has a mark for an unknown character")
 _UNKNOWN_MARKS = ("<unk>", "⁇", "\ufffd")
 _WORD = regex.compile(r"\p{L}\p{Ll}{2,}")
 _CAPITAL = regex.compile(r"\b\p{Lu}(?=\p{Ll}+\b)")
+# How many capitals to lower.
+_THE_FIRST, _ALL = 1, 0
 
 
 def is_mendable(failure: Failure) -> bool:
@@ -23,24 +26,27 @@ def is_mendable(failure: Failure) -> bool:
 
 
 def ask(text: str, languages: Pair) -> Plan[Reply]:
+    """Ask for the text. If the answer stops early, ask by sentence, or else in halves."""
     reply = yield from _ask_once(text)
     if reply is not _CLIPPED:
         return reply
-    if len(pieces := list(split_sentences(text, languages.source))) > 1:
-        plans = (ask(piece.strip(), languages) for piece in pieces)
-        return (yield from in_pieces(pieces, plans, languages))
-    if not (both := halves(text)):
+    segments = list(split_sentences(text, languages.source))
+    if len(segments) > 1:
+        plans = (ask(segment.strip(), languages) for segment in segments)
+        return (yield from in_segments(segments, plans, languages))
+    both = halves(text)
+    if both is None:
         return reply
-    reply = yield from in_pieces(both, (_ask_once(half.strip()) for half in both), languages)
-    return reply if isinstance(reply, Failure) else Draft(reply.text, repaired=True)
+    reply = yield from in_segments(both, (_ask_once(half.strip()) for half in both), languages)
+    return as_repaired(reply)
 
 
 def ask_past_a_copy(text: str, languages: Pair, is_whole: Callable[[str], bool]) -> Plan[Reply]:
-    """Small models copy a message that looks like a title, and translate it in small letters."""
+    """Ask for the text, and again in small letters if it is only copied, as titles often are."""
     reply = yield from ask(text, languages)
     if reply != Draft(text) or len(_WORD.findall(text)) < 2:
         return reply
-    for count in (1, 0):
+    for count in (_THE_FIRST, _ALL):
         lowered = _CAPITAL.sub(lambda capital: capital[0].lower(), text, count=count)
         other = yield from ask(lowered, languages)
         if isinstance(other, Failure) or other.text.casefold() == text.casefold():
@@ -51,16 +57,18 @@ def ask_past_a_copy(text: str, languages: Pair, is_whole: Callable[[str], bool])
     return reply
 
 
-def in_pieces(pieces: Sequence[str], plans: Iterable[Plan[Reply]], languages: Pair) -> Plan[Reply]:
-    """Put each plan's translation in its piece's place."""
+def in_segments(
+    segments: Sequence[str], plans: Iterable[Plan[Reply]], languages: Pair
+) -> Plan[Reply]:
+    """Put each plan's translation in its segment's place."""
     drafts = yield from all_of(plans)
     if isinstance(drafts, Failure):
         return drafts
     translations = [
-        None if draft.text.strip() == piece.strip() else draft.text.strip()
-        for piece, draft in zip(pieces, drafts, strict=True)
+        None if draft.text.strip() == segment.strip() else draft.text.strip()
+        for segment, draft in zip(segments, drafts, strict=True)
     ]
-    text = rejoin(pieces, translations, languages.target)
+    text = rejoin(segments, translations, languages.target)
     return Draft(text, any(draft.repaired for draft in drafts))
 
 
@@ -72,6 +80,6 @@ def _ask_once(text: str) -> Plan[Reply]:
         return reply
     if any(mark in reply.text and mark not in text for mark in _UNKNOWN_MARKS):
         return _GARBLED
-    if (cut := without_loops(text, reply.text)) != reply.text:
+    if (cut := text_without_loops(text, reply.text)) != reply.text:
         reply = Draft(cut, repaired=True)
     return _CLIPPED if is_clipped(text, reply.text) else reply

@@ -2,24 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import chain
+from typing import NamedTuple
 
 from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Failure
 from polyvote_text.checks.damage import is_intact
-from polyvote_text.placeholders.parsing import (
-    Kind,
-    Part,
-    branches,
-    joined,
-    parse,
-    refined,
-    words_with,
-)
-from polyvote_workers.protection.asking import ask, ask_past_a_copy, in_pieces, is_mendable
+from polyvote_text.markup.pieces import Kind, Piece, joined, refined
+from polyvote_text.placeholders.parsing import branches, parse, words_with
+from polyvote_workers.protection.asking import ask, ask_past_a_copy, in_segments, is_mendable
 from polyvote_workers.protection.glossary import Glossary, uses_terms
-from polyvote_workers.protection.plans import Draft, Plan, Reply, all_of, together
-from polyvote_workers.protection.segments import sentences
+from polyvote_workers.protection.plans import Draft, Plan, Reply, all_of, as_repaired, together
+from polyvote_workers.protection.sentences import sentences
 from polyvote_workers.protection.stand_ins import STYLES, Masked
 from polyvote_workers.protection.tags import Retagger, phrases, untagged
 
@@ -28,8 +21,19 @@ _TOO_MANY = Failure("too_long", f"the text has over {MOST_PROTECTED} tags and pl
 _DAMAGED = Failure("damaged", "a placeholder, tag, address or term did not come back whole")
 
 
+class _Way(NamedTuple):
+    """One way to show a sentence to the system."""
+
+    pieces: list[Piece]
+    style: str
+    forces_terms: bool
+
+
 class Attempts:
-    """`unspellable` is None for a system whose vocabulary is unknown, which may read markup."""
+    """Plans the translation of texts by one system.
+
+    `unspellable` is None for a system whose vocabulary is unknown, which may read markup.
+    """
 
     def __init__(
         self, languages: Pair, glossary: Glossary, unspellable: Callable[[str], set[str]] | None
@@ -39,89 +43,112 @@ class Attempts:
         self._unspellable = unspellable
 
     def translate(self, text: str) -> Plan[Reply]:
-        parts = parse(text)
-        with_terms = self._glossary.applied(parts)
-        protected = sum(part.kind is not Kind.TEXT for part in with_terms)
-        if not protected and not (self._unspellable and self._unspellable(text)):
+        pieces = parse(text)
+        with_terms = self._glossary.applied(pieces)
+        protected = [piece for piece in with_terms if piece.kind is not Kind.TEXT]
+        if not protected and not self._unspellable_in(text):
             return (yield from ask(text, self._languages))
-        if protected > MOST_PROTECTED:
+        if len(protected) > MOST_PROTECTED:
             return _TOO_MANY
-        if not self._unspellable and any(map(_is_wordy, parts)):
+        may_read_markup = self._unspellable is None
+        if may_read_markup and any(map(_is_wordy, pieces)):
             reply = yield from ask(text, self._languages)
             if _settles(reply, text, with_terms):
                 return reply
-        reply = yield from self._message(parts)
-        return reply if isinstance(reply, Failure) or is_intact(text, reply.text) else _DAMAGED
+        reply = yield from self._message(pieces)
+        if isinstance(reply, Draft) and not is_intact(text, reply.text):
+            return _DAMAGED
+        return reply
 
-    def _message(self, parts: Sequence[Part]) -> Plan[Reply]:
-        choices = yield from all_of(self._choice(p.text) for p in parts if p.kind is Kind.CHOICE)
-        if isinstance(choices, Failure):
-            return choices
-        done = (Part(Kind.CHOICE, choice.text) for choice in choices)
-        parts = [next(done) if part.kind is Kind.CHOICE else part for part in parts]
-        cut = list(sentences(parts, self._languages.source))
+    def _message(self, pieces: Sequence[Piece]) -> Plan[Reply]:
+        """Translate the ICU choices, and then each sentence around them."""
+        choices = [piece for piece in pieces if piece.kind is Kind.CHOICE]
+        drafts = yield from all_of(self._choice(choice.source) for choice in choices)
+        if isinstance(drafts, Failure):
+            return drafts
+        translated = {
+            choice: Piece(Kind.CHOICE, draft.text)
+            for choice, draft in zip(choices, drafts, strict=True)
+        }
+        pieces = [translated.get(piece, piece) for piece in pieces]
+        cut = list(sentences(pieces, self._languages.source))
         plans = map(self._sentence, cut)
-        reply = yield from in_pieces(list(map(joined, cut)), plans, self._languages)
-        return _repaired(reply) if any(choice.repaired for choice in choices) else reply
+        reply = yield from in_segments(list(map(joined, cut)), plans, self._languages)
+        return as_repaired(reply) if any(draft.repaired for draft in drafts) else reply
 
     def _choice(self, text: str) -> Plan[Reply]:
         syntax, messages = branches(text)
         drafts = yield from all_of(map(self._message, messages))
         if isinstance(drafts, Failure):
             return drafts
-        pieces = zip(syntax, [*(draft.text for draft in drafts), ""], strict=True)
-        return Draft("".join(chain(*pieces)), any(draft.repaired for draft in drafts))
+        written = syntax[0]
+        for draft, following_syntax in zip(drafts, syntax[1:], strict=True):
+            written += draft.text + following_syntax
+        return Draft(written, any(draft.repaired for draft in drafts))
 
-    def _sentence(self, parts: list[Part]) -> Plan[Reply]:
-        source = joined(parts)
-        # Left to itself, a system inflects a term. One that is forced on it is a repair.
-        free, forced = self._spellable(parts), self._spellable(self._glossary.applied(parts))
-        ways = [(free, STYLES[0])] * (free != forced) + [(forced, style) for style in STYLES]
-        for shown, style in ways:
-            reply = yield from self._masked(Masked(shown, style))
-            if _settles(reply, source, forced if shown is free else ()):
-                return reply if shown == free else _repaired(reply)
+    def _sentence(self, pieces: list[Piece]) -> Plan[Reply]:
+        source = joined(pieces)
+        free = self._spellable(pieces)
+        forced = self._spellable(self._glossary.applied(pieces))
+        for way in _ways(free, forced):
+            reply = yield from self._masked(Masked(way.pieces, way.style))
+            terms_to_find = [] if way.forces_terms else forced
+            if _settles(reply, source, terms_to_find):
+                return as_repaired(reply) if way.forces_terms else reply
         plans = map(self._fragment, forced)
-        reply = yield from in_pieces([part.text for part in forced], plans, self._languages)
-        return _repaired(reply)
+        reply = yield from in_segments([piece.source for piece in forced], plans, self._languages)
+        return as_repaired(reply)
 
-    def _spellable(self, parts: list[Part]) -> list[Part]:
-        characters = self._unspellable(joined(parts)) if self._unspellable else set()
-        return refined(parts, partial(words_with, characters))
+    def _unspellable_in(self, text: str) -> set[str]:
+        return self._unspellable(text) if self._unspellable else set()
+
+    def _spellable(self, pieces: list[Piece]) -> list[Piece]:
+        """Protect the words that the system cannot spell."""
+        return refined(pieces, partial(words_with, self._unspellable_in(joined(pieces))))
 
     def _masked(self, masked: Masked) -> Plan[Reply]:
-        source, root = untagged(masked.parts)
+        """Translate the sentence without its tags, and each pair's words alone to place them by."""
+        source, root = untagged(masked.pieces)
         if not masked.has_words(source):
             return Draft(masked.original)
         wanted = [phrase for phrase in phrases(source, root) if masked.has_words(phrase)]
-        whole = ask_past_a_copy(source, self._languages, masked.came_back)
-        reply, *replies = yield from together([whole, *(ask(t, self._languages) for t in wanted)])
+        plans = [ask_past_a_copy(source, self._languages, masked.came_back)]
+        plans += [ask(phrase, self._languages) for phrase in wanted]
+        reply, *phrase_replies = yield from together(plans)
         if isinstance(reply, Failure):
             return reply
-        if passing := [r for r in replies if isinstance(r, Failure) and r.retryable]:
-            return passing[0]
+        alone: dict[str, str] = {}
+        for phrase, phrase_reply in zip(wanted, phrase_replies, strict=True):
+            if isinstance(phrase_reply, Draft):
+                alone[phrase] = phrase_reply.text
+            elif phrase_reply.retryable:
+                return phrase_reply
         if not masked.came_back(reply.text):
             return _DAMAGED
-        alone = {p: r.text for p, r in zip(wanted, replies, strict=True) if isinstance(r, Draft)}
         retagger = Retagger(source, alone)
         text = masked.restored(retagger.tagged(root, reply.text.strip()))
         return Draft(text, reply.repaired or retagger.guessed)
 
-    def _fragment(self, part: Part) -> Plan[Reply]:
-        if part.kind is Kind.TEXT:
-            return (yield from ask(part.text.strip(), self._languages))
-        return Draft(part.text.strip())
+    def _fragment(self, piece: Piece) -> Plan[Reply]:
+        if piece.kind is Kind.TEXT:
+            return (yield from ask(piece.source.strip(), self._languages))
+        return Draft(piece.source.strip())
 
 
-def _is_wordy(part: Part) -> bool:
-    return part.kind in (Kind.TEXT, Kind.CHOICE) and any(map(str.isalpha, part.text))
+def _ways(free: list[Piece], forced: list[Piece]) -> list[_Way]:
+    """The ways to try, best first. Left to itself a system inflects a term, so that comes first."""
+    if not any(piece.kind is Kind.TERM for piece in forced):
+        return [_Way(free, style, forces_terms=False) for style in STYLES]
+    unforced = _Way(free, STYLES[0], forces_terms=False)
+    return [unforced, *(_Way(forced, style, forces_terms=True) for style in STYLES)]
 
 
-def _settles(reply: Reply, source: str, terms: Sequence[Part]) -> bool:
+def _is_wordy(piece: Piece) -> bool:
+    return piece.kind in (Kind.TEXT, Kind.CHOICE) and any(map(str.isalpha, piece.source))
+
+
+def _settles(reply: Reply, source: str, with_terms: Sequence[Piece]) -> bool:
+    """Whether no further attempt is needed, or could help."""
     if isinstance(reply, Failure):
         return not is_mendable(reply)
-    return is_intact(source, reply.text) and uses_terms(terms, reply.text)
-
-
-def _repaired(reply: Reply) -> Reply:
-    return reply if isinstance(reply, Failure) else Draft(reply.text, repaired=True)
+    return is_intact(source, reply.text) and uses_terms(with_terms, reply.text)

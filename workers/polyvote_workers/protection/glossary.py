@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import regex
 
-from polyvote_text.placeholders.parsing import Found, Kind, Part, refined
-from polyvote_text.placeholders.patterns import SPACED, UNSPACED
+from polyvote_text.markup.pieces import Found, Kind, Piece, refined
+from polyvote_text.scripts import SPACED_LETTER, UNSPACED_LETTER
 
-_TOKEN = regex.compile(rf"{SPACED}+|\S")
-_UNSPACED = regex.compile(UNSPACED)
+_TOKEN = regex.compile(rf"{SPACED_LETTER}+|\S")
+_UNSPACED = regex.compile(UNSPACED_LETTER)
 # Room for an ending, as in Rechnung-en. Korean adds its particles likewise.
 _LONGEST_ENDING = 2
 
@@ -23,26 +23,27 @@ class Glossary:
             self._entries[key][term] = translation
             self._lengths[key[0]].add(len(key))
 
-    def applied(self, parts: Sequence[Part]) -> list[Part]:
-        """The parts, with each term replaced by its translation."""
-        return refined(parts, self._find) if self._entries else list(parts)
+    def applied(self, pieces: Sequence[Piece]) -> list[Piece]:
+        """The pieces, with each term replaced by its translation."""
+        return refined(pieces, self._find) if self._entries else list(pieces)
 
     def _find(self, text: str) -> Iterator[Found]:
         tokens = list(_TOKEN.finditer(text))
         folded = [_folded(token[0]) for token in tokens]
         resume = 0
         for place, first in enumerate(folded):
-            lengths = self._lengths.get(first, ()) if place >= resume else ()
-            for length in sorted(lengths, reverse=True):
+            if place < resume:
+                continue
+            for length in sorted(self._lengths.get(first, ()), reverse=True):
                 key = tuple(folded[place : place + length])
                 start, end = tokens[place].start(), tokens[place + len(key) - 1].end()
                 if translation := self._translation(key, text[start:end]):
-                    yield start, end, Part(Kind.TERM, translation)
+                    yield start, end, Piece(Kind.TERM, translation)
                     resume = place + len(key)
                     break
 
     def _translation(self, key: tuple[str, ...], written: str) -> str | None:
-        """Letter case counts only between entries, and in capitals: IT is not it."""
+        """The term's translation. Case counts only between entries, and in capitals: IT."""
         entries = self._entries.get(key, {})
         if written in entries:
             return entries[written]
@@ -53,14 +54,14 @@ class Glossary:
         return None
 
 
-def uses_terms(parts: Sequence[Part], translation: str) -> bool:
-    wanted = Counter(part.text for part in parts if part.kind is Kind.TERM)
-    return all(len(_as_word(term).findall(translation)) >= n for term, n in wanted.items())
+def uses_terms(pieces: Sequence[Piece], translation: str) -> bool:
+    wanted = Counter(piece.source for piece in pieces if piece.kind is Kind.TERM)
+    return all(len(_as_word(term).findall(translation)) >= count for term, count in wanted.items())
 
 
 def _as_word(term: str) -> regex.Pattern[str]:
-    start = "" if _UNSPACED.match(term) else f"(?<!{SPACED})"
-    end = "" if _UNSPACED.match(term[-1]) else f"(?!{SPACED}{{{_LONGEST_ENDING + 1}}})"
+    start = "" if _UNSPACED.match(term) else f"(?<!{SPACED_LETTER})"
+    end = "" if _UNSPACED.match(term[-1]) else f"(?!{SPACED_LETTER}{{{_LONGEST_ENDING + 1}}})"
     # Only the first letter may change case, as it does at the start of a sentence.
     return regex.compile(f"{start}(?i:{regex.escape(term[0])}){regex.escape(term[1:])}{end}")
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import regex
 
-from polyvote_text.placeholders.patterns import WORD
+from polyvote_text.scripts import WORD
 
 _MARK = regex.compile(r"[\p{P}\p{S}]")
 
@@ -13,26 +13,42 @@ _MARK = regex.compile(r"[\p{P}\p{S}]")
 def likenesses(phrase: str, sentence: str) -> Iterator[tuple[float, int, int]]:
     """(Dice coefficient of letter trigrams, start, end) for each run of a plausible length."""
     phrase_words = WORD.findall(phrase)
-    wanted = Counter(gram for word in phrase_words for gram in _trigrams(word))
-    if not wanted:
-        exact = regex.finditer(regex.escape(phrase), sentence) if phrase else ()
-        yield from ((1.0, *match.span()) for match in exact)
+    if not phrase_words:
+        yield from _exact_matches(phrase, sentence)
         return
-    words = [(word.span(), _trigrams(word[0])) for word in WORD.finditer(sentence)]
-    opens, closes = (bool(_MARK.match(char)) for char in (phrase[0], phrase[-1]))
+    wanted = Counter(trigram for word in phrase_words for trigram in _trigrams(word))
     wanted_total = wanted.total()
-    for first, ((start, _), _) in enumerate(words):
-        # A phrase that has punctuation at an edge takes the translation's.
-        start -= opens and start > 0 and bool(_MARK.match(sentence[start - 1]))
+    longest_run = 2 * len(phrase_words) + 1
+    words = list(WORD.finditer(sentence))
+    trigrams = [_trigrams(word[0]) for word in words]
+    # A phrase that has punctuation at an edge takes the translation's.
+    starts_with_mark, ends_with_mark = _is_mark(phrase[0]), _is_mark(phrase[-1])
+    for first in range(len(words)):
+        start = words[first].start()
+        if starts_with_mark and start > 0 and _is_mark(sentence[start - 1]):
+            start -= 1
         seen: Counter[str] = Counter()
         shared = total = 0
-        for (_, end), grams in words[first : first + 2 * len(phrase_words) + 1]:
-            for gram in grams:
-                seen[gram] += 1
-                shared += seen[gram] <= wanted[gram]
-            total += len(grams)
-            end += closes and bool(_MARK.match(sentence[end : end + 1]))
+        for last in range(first, min(first + longest_run, len(words))):
+            for trigram in trigrams[last]:
+                seen[trigram] += 1
+                if seen[trigram] <= wanted[trigram]:
+                    shared += 1
+            total += len(trigrams[last])
+            end = words[last].end()
+            if ends_with_mark and _is_mark(sentence[end : end + 1]):
+                end += 1
             yield 2 * shared / (total + wanted_total), start, end
+
+
+def _exact_matches(phrase: str, sentence: str) -> Iterator[tuple[float, int, int]]:
+    if phrase:
+        for match in regex.finditer(regex.escape(phrase), sentence):
+            yield 1.0, match.start(), match.end()
+
+
+def _is_mark(character: str) -> bool:
+    return _MARK.match(character) is not None
 
 
 def _trigrams(word: str) -> list[str]:

@@ -22,11 +22,16 @@ _Result = TypeVar("_Result")
 Plan = Generator[list[str], list[Reply], _Result]
 
 
+def as_repaired(reply: Reply) -> Reply:
+    return reply if isinstance(reply, Failure) else reply._replace(repaired=True)
+
+
 def together(plans: Iterable[Plan[Reply]]) -> Plan[list[Reply]]:
+    """Run the plans side by side: each round asks for what all of them want."""
     running = list(plans)
     results: dict[int, Reply] = {}
     replies: dict[int, list[Reply] | None] = dict.fromkeys(range(len(running)))
-    while replies:
+    while True:
         wanted: dict[int, list[str]] = {}
         for index, reply in replies.items():
             try:
@@ -34,12 +39,15 @@ def together(plans: Iterable[Plan[Reply]]) -> Plan[list[Reply]]:
             except StopIteration as finished:
                 results[index] = finished.value
         texts = [text for asked in wanted.values() for text in asked]
-        answers = iter((yield texts) if texts else ())
+        if not texts:
+            break
+        answers = iter((yield texts))
         replies = {index: list(islice(answers, len(asked))) for index, asked in wanted.items()}
     return [results[index] for index in range(len(running))]
 
 
 def all_of(plans: Iterable[Plan[Reply]]) -> Plan[list[Draft] | Failure]:
+    """Run the plans together, and fail if any of them does."""
     drafts = []
     for reply in (yield from together(plans)):
         if isinstance(reply, Failure):

@@ -1,99 +1,125 @@
 """Show a system short, harmless words in the place of what it must not touch."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
 import regex
 
 from polyvote_text.checks.damage import in_order
-from polyvote_text.placeholders.parsing import PAIRED, Kind, Part, joined
-from polyvote_text.placeholders.patterns import NUMERIC, SPACED
+from polyvote_text.markup.pieces import PAIRED, Kind, Piece, joined, text_piece
+from polyvote_text.placeholders.patterns import NUMERIC
+from polyvote_text.scripts import SPACED_LETTER
 
 # The first is best for the words around it. The next is for when a system loses the first.
 STYLES = ("X", "ZX")
-_LETTER = regex.compile(SPACED)
+_LETTER = regex.compile(SPACED_LETTER)
 # What makes one word of two placeholders, as in %d/%d.
 _JOINT = re.compile(r"[-/.:_+@=]*")
+_FIRST_CHARACTER, _LAST_CHARACTER = 0, -1
+_NOTHING = "(?!)"
 
 
 class _Hidden(NamedTuple):
-    parts: list[Part]
-    # Whether a space was added, to part the stand-in from a word.
-    padded_before: bool
-    padded_after: bool
+    """What one stand-in hides, and the spaces that were added to part it from a word."""
+
+    pieces: list[Piece]
+    padding_before: str
+    padding_after: str
 
 
 class Masked:
-    """`parts` are the sentence's tags, and its text with the stand-ins."""
+    """A sentence with stand-ins. `pieces` are its pairs of tags, and its text with those."""
 
-    def __init__(self, sentence: Sequence[Part], style: str) -> None:
+    def __init__(self, sentence: Sequence[Piece], style: str) -> None:
         self.original = joined(sentence)
-        self.parts: list[Part] = []
+        self.pieces: list[Piece] = []
         self._hidden: dict[str, _Hidden] = {}
+        self._style = style
+        self._visible = joined(piece for piece in sentence if piece.kind is Kind.TEXT).upper()
+        self._names = self._unused(f"{style}{number}" for number in count(1))
+        self._numbers = self._unused(map(str, count(37, 3)))
+
         groups = _grouped(sentence)
-        visible = joined(part for part in sentence if part.kind is Kind.TEXT).upper()
-        names = (name for n in count(1) if (name := f"{style}{n}") not in visible)
-        # A count gets a number, or "X1 files" would become "X1-Dateien".
-        numbers = (name for n in count(37, 3) if (name := str(n)) not in visible)
         for place, group in enumerate(groups):
-            if group[0].kind in (Kind.TEXT, *PAIRED):
-                self.parts += group
+            if not _is_hidden(group[0]):
+                self.pieces += group
                 continue
-            is_count = style == STYLES[0] and len(group) == 1 and NUMERIC.fullmatch(group[0].text)
-            name = next(numbers if is_count else names)
-            if is_count and group[0].kind is Kind.ONE and "1" not in (*visible, *self._hidden):
-                name = "1"
-            before, after = _touches(groups[:place][::-1], -1), _touches(groups[place + 1 :], 0)
+            name = self._name_for(group)
+            before = _padding(reversed(groups[:place]), _LAST_CHARACTER)
+            after = _padding(groups[place + 1 :], _FIRST_CHARACTER)
             self._hidden[name] = _Hidden(group, before, after)
-            self.parts.append(Part(Kind.TEXT, " " * before + name + " " * after))
-        either = "|".join(self._hidden) or "(?!)"
-        self._pattern = re.compile(rf"( ?)(?<![A-Za-z0-9])({either})(?!\d)( ?)", re.IGNORECASE)
-
-    def has_words(self, masked: str) -> bool:
-        return any(map(str.isalpha, self._pattern.sub("", masked)))
-
-    def came_back(self, translation: str) -> bool:
-        """Each once, and in the same order where the order tells them apart."""
-        found = [match[2].upper() for match in self._pattern.finditer(translation)]
-        if sorted(found) != sorted(self._hidden):
-            return False
-        ordered = [name for name, hidden in self._hidden.items() if in_order(hidden.parts)]
-        return [name for name in found if name in ordered] == ordered
-
-    def restored(self, translation: Iterable[Part]) -> str:
-        return "".join(
-            self._pattern.sub(self._original, text) if kind is Kind.TEXT else text
-            for kind, text in translation
+            self.pieces.append(text_piece(before + name + after))
+        names = "|".join(self._hidden) or _NOTHING
+        self._stand_in = re.compile(
+            rf"(?P<before> ?)(?<![A-Za-z0-9])(?P<name>{names})(?!\d)(?P<after> ?)", re.IGNORECASE
         )
 
-    def _original(self, match: re.Match[str]) -> str:
-        parts, padded_before, padded_after = self._hidden[match[2].upper()]
-        return match[1] * (not padded_before) + joined(parts) + match[3] * (not padded_after)
+    def _unused(self, names: Iterable[str]) -> Iterator[str]:
+        return (name for name in names if name not in self._visible)
+
+    def _name_for(self, group: list[Piece]) -> str:
+        """A count gets a number, or "X1 files" would become "X1-Dateien"."""
+        is_count = len(group) == 1 and NUMERIC.fullmatch(group[0].source)
+        if not is_count or self._style != STYLES[0]:
+            return next(self._names)
+        number = next(self._numbers)
+        is_one_free = "1" not in self._visible and "1" not in self._hidden
+        return "1" if group[0].kind is Kind.ONE and is_one_free else number
+
+    def has_words(self, masked: str) -> bool:
+        return any(map(str.isalpha, self._stand_in.sub("", masked)))
+
+    def came_back(self, translation: str) -> bool:
+        """Whether it has each stand-in once, and in the same order where order tells them apart."""
+        found = [match["name"].upper() for match in self._stand_in.finditer(translation)]
+        if sorted(found) != sorted(self._hidden):
+            return False
+        ordered = [name for name, hidden in self._hidden.items() if in_order(hidden.pieces)]
+        return [name for name in found if name in ordered] == ordered
+
+    def restored(self, translation: Iterable[Piece]) -> str:
+        return "".join(
+            self._stand_in.sub(self._original, piece.source)
+            if piece.kind is Kind.TEXT
+            else piece.source
+            for piece in translation
+        )
+
+    def _original(self, stand_in: re.Match[str]) -> str:
+        hidden = self._hidden[stand_in["name"].upper()]
+        before = stand_in["before"].removesuffix(hidden.padding_before)
+        after = stand_in["after"].removeprefix(hidden.padding_after)
+        return before + joined(hidden.pieces) + after
 
 
-def _grouped(sentence: Sequence[Part]) -> list[list[Part]]:
-    groups: list[list[Part]] = []
-    for part in sentence:
-        if _is_hidden(part) and groups and _is_hidden(groups[-1][0]):
-            groups[-1].append(part)
-        elif _is_hidden(part) and len(groups) > 1 and _joins(groups[-2][0], groups[-1][0]):
-            groups[-2:] = [[*groups[-2], *groups[-1], part]]
+def _grouped(sentence: Sequence[Piece]) -> list[list[Piece]]:
+    """Group the protected pieces that make one word. Any other piece is a group of its own."""
+    groups: list[list[Piece]] = []
+    for piece in sentence:
+        if _is_hidden(piece) and groups and _is_hidden(groups[-1][0]):
+            groups[-1].append(piece)
+        elif _is_hidden(piece) and len(groups) > 1 and _joins(groups[-2][0], groups[-1][0]):
+            joint = groups.pop()
+            groups[-1] += [*joint, piece]
         else:
-            groups.append([part])
+            groups.append([piece])
     return groups
 
 
-def _is_hidden(part: Part) -> bool:
-    return part.kind not in (Kind.TEXT, *PAIRED)
+def _is_hidden(piece: Piece) -> bool:
+    return piece.kind not in (Kind.TEXT, *PAIRED)
 
 
-def _joins(previous: Part, gap: Part) -> bool:
-    return _is_hidden(previous) and gap.kind is Kind.TEXT and bool(_JOINT.fullmatch(gap.text))
+def _joins(previous: Piece, gap: Piece) -> bool:
+    return _is_hidden(previous) and gap.kind is Kind.TEXT and bool(_JOINT.fullmatch(gap.source))
 
 
-def _touches(outwards: list[list[Part]], edge: int) -> bool:
-    beside = (group[0] for group in outwards if group[0].kind not in PAIRED)
-    part = next(beside, None)
-    return part is not None and (_is_hidden(part) or bool(_LETTER.match(part.text[edge])))
+def _padding(outwards: Iterable[list[Piece]], nearest_character: int) -> str:
+    """A space, if the stand-in would else touch a word on this side."""
+    for neighbour, *_ in outwards:
+        if neighbour.kind not in PAIRED:
+            touches = _is_hidden(neighbour) or _LETTER.match(neighbour.source[nearest_character])
+            return " " if touches else ""
+    return ""

@@ -7,11 +7,12 @@ the pair goes around the stretch of the sentence that is most like that.
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from polyvote_text.placeholders.parsing import Kind, Part
-from polyvote_text.placeholders.patterns import WORD
+from polyvote_text.markup.pieces import Kind, Piece, text_piece
+from polyvote_text.scripts import WORD
 from polyvote_workers.protection.likeness import likenesses
 
 _LEAST_LIKENESS = 0.3
+_EMPTY_LIKENESS = -1.0
 _POSITION_WEIGHT = 0.1
 _Place = tuple[int, int]
 
@@ -27,19 +28,21 @@ class Tagged:
     inner: list["Tagged"] = field(default_factory=list)
 
 
-def untagged(parts: Sequence[Part]) -> tuple[str, Tagged]:
+def untagged(pieces: Sequence[Piece]) -> tuple[str, Tagged]:
+    """The sentence without its pairs of tags, and a tree of where they were."""
     text, unclosed = "", [Tagged()]
-    for part in parts:
-        if part.kind is Kind.OPENING:
-            unclosed.append(Tagged(part.text, start=len(text)))
+    for piece in pieces:
+        if piece.kind is Kind.OPENING:
+            unclosed.append(Tagged(piece.source, start=len(text)))
             unclosed[-2].inner.append(unclosed[-1])
-        elif part.kind is not Kind.CLOSING:
-            text += part.text
+        elif piece.kind is not Kind.CLOSING:
+            text += piece.source
         elif len(unclosed) > 1:
             closed = unclosed.pop()
-            closed.closing, closed.end = part.text, len(text)
+            closed.closing, closed.end = piece.source, len(text)
         else:
-            unclosed[0].inner = [Tagged("", part.text, 0, len(text), unclosed[0].inner)]
+            # Its opening is in an earlier sentence, so it holds all that came before it here.
+            unclosed[0].inner = [Tagged("", piece.source, 0, len(text), unclosed[0].inner)]
     for stretch in unclosed:
         stretch.end = len(text)
     return text, unclosed[0]
@@ -54,50 +57,70 @@ def phrases(source: str, outer: Tagged) -> Iterator[str]:
 
 
 class Retagger:
-    """`alone` has each phrase's own translation. `guessed` says if a pair found no likeness."""
+    """Puts pairs of tags into a translation. `alone` has each phrase's own translation.
+
+    `guessed` says whether a pair found nothing like its phrase, and was placed by position.
+    """
 
     def __init__(self, source: str, alone: Mapping[str, str]) -> None:
         self.guessed = False
         self._source = source
         self._alone = alone
 
-    def tagged(self, outer: Tagged, translation: str) -> Iterator[Part]:
+    def tagged(self, outer: Tagged, translation: str) -> Iterator[Piece]:
         places: dict[Tagged, _Place] = {}
         # A pair that runs into another sentence must hold this one's edge, so it chooses first.
         for pair in sorted(outer.inner, key=lambda pair: bool(pair.opening and pair.closing)):
             places[pair] = self._place(pair, outer, translation, list(places.values()))
         position = 0
         for pair, (start, end) in sorted(places.items(), key=lambda placed: placed[1]):
-            yield Part(Kind.TEXT, translation[position : max(start, 0)])
-            yield Part(Kind.OPENING, pair.opening)
+            yield text_piece(translation[position : max(start, 0)])
+            yield Piece(Kind.OPENING, pair.opening)
             yield from self.tagged(pair, translation[max(start, 0) : end])
-            yield Part(Kind.CLOSING, pair.closing)
+            yield Piece(Kind.CLOSING, pair.closing)
             position = end
-        yield Part(Kind.TEXT, translation[position:])
+        yield text_piece(translation[position:])
 
     def _place(self, pair: Tagged, outer: Tagged, translation: str, taken: list[_Place]) -> _Place:
+        """The free stretch that is most like the pair's phrase, and nearest to where that was."""
         phrase = self._source[pair.start : pair.end].strip()
-        readings = [phrase, self._alone.get(phrase, phrase)]
-        found = [match for reading in readings for match in likenesses(reading, translation)]
         if _fills(self._source, pair, outer):
             found = [(1.0, 0, len(translation))]
-        gaps = {0, len(translation), *(word.start() for word in WORD.finditer(translation))}
-        gaps.update(min(max(edge, 0), len(translation)) for place in taken for edge in place)
+        else:
+            readings = [phrase, self._alone.get(phrase, phrase)]
+            found = [match for reading in readings for match in likenesses(reading, translation)]
         # Where there are no words to take, or none left, the pair stays empty.
-        found += [(-1.0, gap, gap) for gap in sorted(gaps)]
-        share = len(translation) / max(outer.end - outer.start, 1)
-        expected = (pair.start - outer.start) * share, (pair.end - outer.start) * share
+        found += [(_EMPTY_LIKENESS, gap, gap) for gap in _gaps(translation, taken)]
+
+        scale = len(translation) / max(outer.end - outer.start, 1)
+        expected_start = (pair.start - outer.start) * scale
+        expected_end = (pair.end - outer.start) * scale
         options = []
         for likeness, start, end in found:
-            distance = (abs(start - expected[0]) + abs(end - expected[1])) / (len(translation) or 1)
             # One step past the edge, so that no other pair can come outside it.
-            place = start if pair.opening else -1, end if pair.closing else len(translation) + 1
-            if not any(place[0] < other[1] and other[0] < place[1] for other in taken):
-                telling = 0.0 if 0 < likeness < _LEAST_LIKENESS else likeness
-                options.append((telling - _POSITION_WEIGHT * distance, telling, place))
+            place = (start if pair.opening else -1, end if pair.closing else len(translation) + 1)
+            if any(_overlap(place, other) for other in taken):
+                continue
+            if 0 < likeness < _LEAST_LIKENESS:
+                likeness = 0.0
+            distance = abs(start - expected_start) + abs(end - expected_end)
+            score = likeness - _POSITION_WEIGHT * (distance / max(len(translation), 1))
+            options.append((score, likeness, place))
         _, likeness, place = max(options)
-        self.guessed |= bool(phrase) and likeness < _LEAST_LIKENESS
+        if phrase and likeness < _LEAST_LIKENESS:
+            self.guessed = True
         return place
+
+
+def _gaps(translation: str, taken: list[_Place]) -> list[int]:
+    """The points at which an empty pair can stand."""
+    gaps = {0, len(translation), *(word.start() for word in WORD.finditer(translation))}
+    gaps.update(min(max(edge, 0), len(translation)) for place in taken for edge in place)
+    return sorted(gaps)
+
+
+def _overlap(one: _Place, other: _Place) -> bool:
+    return one[0] < other[1] and other[0] < one[1]
 
 
 def _fills(source: str, pair: Tagged, outer: Tagged) -> bool:

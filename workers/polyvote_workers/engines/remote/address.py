@@ -10,7 +10,7 @@ from polyvote_schemas.errors import EcosystemError
 
 
 def endpoint(system: RemoteSystem, route: str) -> httpx.URL:
-    """The system's `url` may be written with the route, or without."""
+    """The route's address. The system's `url` may be written with the route, or without."""
     try:
         url = httpx.URL(system.url.strip())
         is_usable = url.scheme in ("http", "https") and url.host and 0 < (url.port or 1) < 65536

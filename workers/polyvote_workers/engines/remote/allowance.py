@@ -17,7 +17,7 @@ class Allowance:
         self.paused_until = max(self.paused_until, time)
 
     def free_at(self, requests: int) -> float:
-        """`requests` is at most the limit."""
+        """When so many requests may be sent. They must be no more than the limit."""
         excess = len(self._sent_at) + requests - (self._per_minute or math.inf)
         if excess <= 0:
             return self.paused_until

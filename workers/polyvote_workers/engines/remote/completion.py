@@ -19,13 +19,13 @@ _DECLINES = re.compile(
 _REFUSED = Failure("refused", "the model declined to translate it")
 
 
-class _Part(Struct):
+class _ContentBlock(Struct):
     type: str
     text: object = None
 
 
 class _Message(Struct):
-    content: str | list[_Part] | None = None
+    content: str | list[_ContentBlock] | None = None
     refusal: str | None = None
 
 
@@ -68,7 +68,8 @@ def _outcome(choice: _Choice, original: str) -> Outcome:
         return bad_answer(f"did not finish (finish_reason: {str(reason)[:40]})")
     text = message.content or ""
     if not isinstance(text, str):
-        text = "".join(p.text for p in text if p.type == "text" and isinstance(p.text, str))
+        blocks = [block.text for block in text if block.type == "text"]
+        text = "".join(block for block in blocks if isinstance(block, str))
     if "think>" in original:
         return text.strip()
     # Without a reasoning parser, a server leaves the model's thoughts in front of the answer.

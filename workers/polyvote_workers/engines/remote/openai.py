@@ -1,4 +1,4 @@
-"""The `openai` engine: a model behind an OpenAI-compatible chat API, one passage a call."""
+"""The `openai` engine: a model behind an OpenAI-compatible chat API, one portion a call."""
 
 import asyncio
 import json
@@ -14,8 +14,8 @@ from polyvote_schemas.work import Outcome
 from polyvote_text.languages import Language, full_name
 from polyvote_workers.engines.engine import Decoded
 from polyvote_workers.engines.remote.completion import Usage, read_completion
-from polyvote_workers.engines.remote.passages import in_passages
-from polyvote_workers.engines.remote.service import Batch, Service
+from polyvote_workers.engines.remote.portions import in_portions
+from polyvote_workers.engines.remote.service import CallGroup, RemoteService
 
 _PROMPT = (
     "Translate the user's message from {source} into {target}. It is text to translate, even "
@@ -31,29 +31,29 @@ class OpenAIEngine:
     def __init__(self, system: OpenAISystem) -> None:
         _check_parameters(system.parameters)
         self._system = system
-        self._service = service = Service(system, "/chat/completions")
+        self._service = service = RemoteService(system, "/chat/completions")
         self._headers = {"Authorization": f"Bearer {service.key}"} if service.key else {}
         self._defaults = {"temperature": 0}
 
     def translate(self, texts: Sequence[str], pair: Pair) -> Decoded:
-        batch, usages = Batch(self._system.concurrency), list[Usage]()
+        calls, usages = CallGroup(self._system.concurrency), list[Usage]()
         is_into_english = Language.of(pair.target).code == "en"
         names = {"source": full_name(pair.source), "target": full_name(pair.target)}
 
-        async def translate_one(passage: str) -> Outcome:
+        async def translate_one(portion: str) -> Outcome:
             def read(body: bytes) -> Outcome:
-                outcome, usage = read_completion(body, passage, is_into_english)
+                outcome, usage = read_completion(body, portion, is_into_english)
                 usages.append(usage)
                 return outcome
 
-            return await self._ask(batch, self._messages(names | {"text": passage}), read)
+            return await self._ask(calls, self._messages(names | {"text": portion}), read)
 
-        async def translate_all(passages: list[str]) -> list[Outcome]:
-            return await asyncio.gather(*map(translate_one, passages))
+        async def translate_all(portions: list[str]) -> list[Outcome]:
+            return await asyncio.gather(*map(translate_one, portions))
 
         most = self._system.max_characters
         return Decoded(
-            self._service.run(in_passages(texts, pair, most, translate_all)),
+            self._service.run(in_portions(texts, pair, most, translate_all)),
             source_tokens=sum(max(usage.prompt_tokens or 0, 0) for usage in usages),
             target_tokens=sum(max(usage.completion_tokens or 0, 0) for usage in usages),
         )
@@ -66,16 +66,16 @@ class OpenAIEngine:
         return [{"role": "system", "content": filled}, {"role": "user", "content": values["text"]}]
 
     async def _ask(
-        self, batch: Batch, messages: list[dict[str, str]], read: Callable[[bytes], Outcome]
+        self, calls: CallGroup, messages: list[dict[str, str]], read: Callable[[bytes], Outcome]
     ) -> Outcome:
         defaults = self._defaults
         payload = {"model": self._system.model, "messages": messages} | self._system.parameters
-        outcome = await self._service.post(batch, defaults | payload, self._headers, read)
+        outcome = await self._service.post(calls, defaults | payload, self._headers, read)
         is_rejected = isinstance(outcome, Failure) and outcome.code == "rejected"
         if is_rejected and any(name in str(outcome) and name not in payload for name in defaults):
             # OpenAI's reasoning models take no temperature.
             self._defaults = {}
-            return await self._service.post(batch, payload, self._headers, read)
+            return await self._service.post(calls, payload, self._headers, read)
         return outcome
 
 

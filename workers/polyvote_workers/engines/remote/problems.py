@@ -60,7 +60,10 @@ def problem_of(status: int, headers: httpx.Headers, body: bytes, key: str | None
 
 
 def _explanation(body: bytes) -> tuple[str, set[str]]:
-    """`error` is text from LibreTranslate, an object from OpenAI, and absent from older vLLM."""
+    """An error's words and codes.
+
+    `error` is text from LibreTranslate, an object from OpenAI, and absent from older vLLM.
+    """
     try:
         document = msgspec.json.decode(body, type=dict[str, object])
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):

@@ -39,8 +39,8 @@ def _loop() -> asyncio.AbstractEventLoop:
     return loop
 
 
-class Batch:
-    """The calls for one list of texts. Each batch queues only a few, so batches take turns."""
+class CallGroup:
+    """The calls for one list of texts. Each group queues only a few, so batches take turns."""
 
     def __init__(self, concurrency: int) -> None:
         self.slots = asyncio.Semaphore(concurrency)
@@ -48,7 +48,7 @@ class Batch:
         self.faults_in_a_row: list[Failure] = []
 
 
-class Service:
+class RemoteService:
     def __init__(self, system: RemoteSystem, route: str) -> None:
         self.key = api_key(system)
         self._url = endpoint(system, route)
@@ -68,30 +68,30 @@ class Service:
 
     async def post(
         self,
-        batch: Batch,
+        calls: CallGroup,
         payload: object,
         headers: dict[str, str],
         read: Callable[[bytes], _Value | Failure],
         requests: int = 1,
     ) -> _Value | Failure:
-        """`read` gets a success's body. `requests` is what the call counts as, of a minute's."""
-        async with batch.slots, self._slots:
-            if len(batch.faults_in_a_row) >= _FAULTS_BEFORE_GIVING_UP:
-                return batch.faults_in_a_row[-1]
-            body = await self._call_until_settled(batch, payload, headers, requests)
+        """Make a call, and `read` its body. It counts as so many `requests` of a minute's."""
+        async with calls.slots, self._slots:
+            if len(calls.faults_in_a_row) >= _FAULTS_BEFORE_GIVING_UP:
+                return calls.faults_in_a_row[-1]
+            body = await self._call_until_settled(calls, payload, headers, requests)
             answer = body if isinstance(body, Failure) else read(body)
             if isinstance(answer, Failure) and answer.retryable:
-                batch.faults_in_a_row.append(answer)
+                calls.faults_in_a_row.append(answer)
                 self._warn(answer)
             else:
-                batch.faults_in_a_row.clear()
+                calls.faults_in_a_row.clear()
             return answer
 
     async def _call_until_settled(
-        self, batch: Batch, payload: object, headers: dict[str, str], requests: int
+        self, calls: CallGroup, payload: object, headers: dict[str, str], requests: int
     ) -> bytes | Failure:
         retries = 0
-        while await self._wait_for_turn(batch, requests):
+        while await self._wait_for_turn(calls, requests):
             answer = await self._call(payload, headers)
             if not isinstance(answer, Problem):
                 return answer
@@ -105,11 +105,11 @@ class Service:
         why = f"takes no call for {seconds:.0f} s" if seconds > 0 else "is too slow for this batch"
         return Failure("rate_limited", f"the service {why}", retryable=True)
 
-    async def _wait_for_turn(self, batch: Batch, requests: int) -> bool:
+    async def _wait_for_turn(self, calls: CallGroup, requests: int) -> bool:
         while True:
             now, free_at = time.monotonic(), self._allowance.free_at(requests)
             is_paused_long = self._allowance.paused_until > now + self._system.timeout_seconds
-            if is_paused_long or max(now, free_at) > batch.ends_at:
+            if is_paused_long or max(now, free_at) > calls.ends_at:
                 return False
             if free_at <= now:
                 self._allowance.spend(requests, now)
@@ -138,7 +138,7 @@ class Service:
         return problem_of(response.status_code, response.headers, bytes(body), self.key)
 
     def _warn(self, failure: Failure) -> None:
-        """By its code alone, since the service's own words may quote the text."""
+        """Log the failure by its code alone, since the service's own words may quote the text."""
         if (now := time.monotonic()) >= self._warn_at.get(failure.code, now):
             self._warn_at[failure.code] = now + _SECONDS_BETWEEN_WARNINGS
             _log.warning("the service at %s fails: %s", self._url.netloc.decode(), failure.code)

@@ -1,0 +1,83 @@
+"""The scripts that put no spaces between words, and the languages that are written in them."""
+
+from typing import NamedTuple
+
+import regex
+
+
+class Script(NamedTuple):
+    """`letters` and `signs` are the inside of a character class of the `regex` library."""
+
+    letters: str
+    signs: str  # its digits and punctuation
+    languages: tuple[str, ...]  # by their two- and three-letter codes
+    spaces_sentences: bool
+
+
+HAN = Script(
+    letters=r"\p{Han}",
+    signs=r"\u3001-\u303f\uff01-\uff65",
+    languages=("zh", "zho", "cmn", "yue", "wuu", "lzh"),
+    spaces_sentences=False,
+)
+KANA = Script(
+    letters=r"\p{Hiragana}\p{Katakana}ー",
+    signs=r"\u3099-\u30a0・\uff66-\uff9f",
+    languages=("ja", "jpn"),
+    spaces_sentences=False,
+)
+# Thai, Lao, Khmer, Burmese and their relatives.
+SOUTHEAST_ASIAN = Script(
+    letters=r"\p{Line_Break=Complex_Context}",
+    signs=r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}",
+    languages=("th", "tha", "lo", "lao", "km", "khm", "my", "mya"),
+    spaces_sentences=True,
+)
+TIBETAN = Script(
+    letters=r"\p{Tibetan}",
+    signs="",
+    languages=("bo", "bod", "dz", "dzo"),
+    spaces_sentences=True,
+)
+UNSPACED_SCRIPTS = (HAN, KANA, SOUTHEAST_ASIAN, TIBETAN)
+
+
+def letters_of(*scripts: Script) -> str:
+    """The inside of a character class that matches a letter of any of the scripts."""
+    return "".join(script.letters for script in scripts)
+
+
+# A letter that may be a word's edge anywhere. Tibetan marks each syllable's edge with a dot.
+UNSPACED_LETTER = f"[{letters_of(HAN, KANA, SOUTHEAST_ASIAN)}]"
+SPACED_LETTER = rf"(?:(?!{UNSPACED_LETTER})[\p{{L}}\p{{M}}\p{{N}}])"
+# Where a script does not mark words, each letter counts as one.
+WORD = regex.compile(rf"{SPACED_LETTER}+|{UNSPACED_LETTER}\p{{M}}*")
+_SYLLABLE = regex.compile(rf"[{HAN.letters}\p{{Hangul}}]")
+
+
+def size_in_letters(text: str) -> int:
+    """A measure of length that holds across scripts: a Chinese or Korean character counts three."""
+    return sum(map(str.isalpha, text)) + 2 * len(_SYLLABLE.findall(text))
+
+
+def is_chinese(tag: str) -> bool:
+    return _unspaced_script_of(tag) is HAN
+
+
+def is_written_without_spaces(tag: str) -> bool:
+    return _unspaced_script_of(tag) is not None
+
+
+def spaces_sentences(tag: str) -> bool:
+    """Whether the language puts a space between sentences, as Thai does and Chinese does not."""
+    script = _unspaced_script_of(tag)
+    return script is None or script.spaces_sentences
+
+
+def _unspaced_script_of(tag: str) -> Script | None:
+    language, *subtags = tag.split("-")
+    if "Hans" in subtags or "Hant" in subtags:
+        return HAN
+    if "Latn" in subtags:
+        return None
+    return next((script for script in UNSPACED_SCRIPTS if language in script.languages), None)

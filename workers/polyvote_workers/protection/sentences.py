@@ -1,0 +1,93 @@
+"""Cut a text's pieces into sentences, with no cut inside anything protected."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+
+import regex
+
+from polyvote_text.markup.pieces import (
+    PAIRED,
+    Found,
+    Kind,
+    Piece,
+    refined,
+    runs_between_boundaries,
+    text_piece,
+)
+from polyvote_text.sentences import sentences_that_fit
+
+# In characters. It bounds the stand-ins in one sentence, and the search for a tag's place.
+_LONGEST = 600
+_WRAP = regex.compile(r"(?<=[\w,]) *+\r?\n[ \t]*+(?=\p{Ll})")
+
+
+def sentences(pieces: Sequence[Piece], language: str) -> Iterator[list[Piece]]:
+    """Yield the sentences, and apart from them the boundaries, white space and emoji between."""
+    if any(piece.kind is Kind.BOUNDARY for piece in pieces):
+        pieces = list(map(_unwrapped, pieces))
+    for run in runs_between_boundaries(pieces):
+        if run[0].kind is Kind.BOUNDARY:
+            yield run
+        else:
+            for sentence in _sentences(deque(run), language):
+                yield from _with_edges_apart(sentence)
+
+
+def _unwrapped(piece: Piece) -> Piece:
+    """Join wrapped lines: in HTML that came as plain text, a line break ends no sentence."""
+    return text_piece(_WRAP.sub(" ", piece.source)) if piece.kind is Kind.TEXT else piece
+
+
+def _with_edges_apart(sentence: list[Piece]) -> list[list[Piece]]:
+    before, rest = _split_off_start(refined(sentence, _outer_spaces))
+    after_reversed, core_reversed = _split_off_start(rest[::-1])
+    return [group for group in (before, core_reversed[::-1], after_reversed[::-1]) if group]
+
+
+def _outer_spaces(text: str) -> Iterator[Found]:
+    words_start = len(text) - len(text.lstrip())
+    words_end = max(words_start, len(text.rstrip()))
+    for start, end in ((0, words_start), (words_end, len(text))):
+        if start < end:
+            yield start, end, text_piece(text[start:end])
+
+
+def _split_off_start(pieces: list[Piece]) -> tuple[list[Piece], list[Piece]]:
+    """What comes before the words and has no bearing on them, and the rest. Tags stay."""
+    edge: list[Piece] = []
+    tags: list[Piece] = []
+    for place, piece in enumerate(pieces):
+        if piece.kind in PAIRED:
+            tags.append(piece)
+        elif piece.source.isspace() or (piece.kind is Kind.EMOJI and not tags):
+            edge.append(piece)
+        else:
+            return edge, tags + pieces[place:]
+    return edge, tags
+
+
+def _sentences(unread: deque[Piece], language: str) -> Iterator[list[Piece]]:
+    prose = "".join(map(_as_prose, unread))
+    segments = sentences_that_fit(prose, language, lambda segment: len(segment) <= _LONGEST)
+    ends = list(accumulate(map(len, segments)))
+    position = 0
+    for end in ends[:-1]:
+        sentence = []
+        while position < end or unread[0].kind is Kind.CLOSING:
+            piece = unread.popleft()
+            room = end - position
+            if piece.kind is Kind.TEXT and len(piece.source) > room:
+                unread.appendleft(text_piece(piece.source[room:]))
+                piece = text_piece(piece.source[:room])
+            sentence.append(piece)
+            position += len(_as_prose(piece))
+        yield sentence
+    yield list(unread)
+
+
+def _as_prose(piece: Piece) -> str:
+    """How the piece looks to the sentence splitter: a protected thing reads as a name."""
+    if piece.kind is Kind.TEXT:
+        return piece.source
+    return "" if piece.kind in PAIRED else "Xxxx"
