@@ -9,6 +9,9 @@ from polyvote_workers.models.tokeniser import UNKNOWN
 
 # By target language, the letters of which T5 has only the small form.
 SMALL_ONLY = {"de": "äö", "fr": "àâçèêô", "ro": "ăâșț"}
+# Added to a reading's log-probability for each letter of the subword that the guess begins. The
+# model is half misled by ö+nderung, which goes on as <unk>+nderung did in its training.
+_BONUS_PER_LETTER = 1.0
 
 
 def with_capitals(
@@ -19,17 +22,26 @@ def with_capitals(
     if not (letters and gaps and all(_starts_a_word(output, gap) for gap in gaps)):
         return output
     filled = [letters[0] if token == UNKNOWN else token for token in output]
+    guesses = [(gap, letter) for gap in gaps for letter in letters]
     readings = [
         model.tokeniser.encode(model.tokeniser.decode([*filled[:gap], letter, *filled[gap + 1 :]]))
-        for gap in gaps
-        for letter in letters
+        for gap, letter in guesses
     ]
     with model.turn:
         results = model.translator.score_batch([source] * len(readings), readings)
-    scores = (sum(result.log_probs) for result in results)
+    scores = {}
+    for (gap, letter), result in zip(guesses, results, strict=True):
+        subword = _first_subword(model, [letter, *filled[gap + 1 :]])
+        scores[gap, letter] = sum(result.log_probs) + _BONUS_PER_LETTER * len(subword)
     for gap in gaps:
-        filled[gap] = max((next(scores), letter) for letter in letters)[1].upper()
+        filled[gap] = max(letters, key=lambda letter: scores[gap, letter]).upper()
     return filled
+
+
+def _first_subword(model: LoadedModel, tokens: list[str]) -> str:
+    """The first subword when the tokens are spelled afresh."""
+    respelled = model.tokeniser.encode(model.tokeniser.decode(tokens))
+    return next(filter(None, (model.tokeniser.decode([token]) for token in respelled)))
 
 
 def _starts_a_word(tokens: list[str], index: int) -> bool:
