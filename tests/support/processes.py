@@ -30,7 +30,7 @@ def eventually(check, seconds=90, explain=lambda: ""):
 def probe(port, path):
     try:
         return urlopen(f"http://127.0.0.1:{port}/{path}").status
-    except URLError as error:
+    except (URLError, ConnectionError) as error:
         return getattr(error, "code", None)
 
 

@@ -27,10 +27,10 @@ def translated(engine, text):
 
 
 def test_texts_come_back_in_order_with_their_layout(engine):
-    texts = ["  The house is small. The dog is old.\r\n\r\n\tGood morning!\n", "", "Thank you."]
+    texts = ["  The house is small. The dog is old.\r\n\r\n\tThe sky is blue!\n", "", "Thank you."]
     decoded = engine.translate(texts, EN_DE)
     assert decoded.outcomes == [
-        "  Das Haus ist klein. Der Hund ist alt.\r\n\r\n\tGuten Morgen!\n",
+        "  Das Haus ist klein. Der Hund ist alt.\r\n\r\n\tDer Himmel ist blau!\n",
         "",
         "Vielen Dank.",
     ]

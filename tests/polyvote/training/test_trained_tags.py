@@ -11,7 +11,7 @@ from polyvote_workers.engines.ctranslate2 import CTranslate2Engine
 from polyvote_workers.models.runtime import load_model
 from tests.polyvote.training.recipes import TARGETS, write_recipe
 
-QUICKLY = {"epochs": 25, "learning_rate": 0.01, "dropout": False, "batch_tokens": 1024}
+QUICKLY = {"epochs": 40, "learning_rate": 0.005, "dropout": False, "batch_tokens": 1024}
 
 
 def trained_systems(recipe, capsys):

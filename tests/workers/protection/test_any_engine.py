@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 
 from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Failure
+from polyvote_text.html.reader import read_html
+from polyvote_text.markup.blocks import BLOCKS, INLINE_IN_A_MESSAGE
 from polyvote_workers.protection.attempts import MOST_PROTECTED
 from polyvote_workers.protection.engine import ProtectedEngine
 from tests.support.careless import EN_DE, Scripted, protected
@@ -60,6 +62,18 @@ def test_each_round_is_one_batch_and_no_text_is_asked_twice():
 )
 def test_what_an_engine_would_damage_comes_back(answer, text, expected, repaired):
     assert protected(Scripted(answer), text) == (expected, repaired)
+
+
+@pytest.mark.parametrize("name", sorted(BLOCKS - INLINE_IN_A_MESSAGE))
+def test_no_sentence_runs_across_a_block_in_a_message_or_in_a_page(name):
+    text = f"one two<{name}></{name}>three four"
+    assert protected(Spelling(backwards), text) == (f"two one<{name}></{name}>four three", False)
+    assert [unit.text for unit in read_html(text).units] == ["one two", "three four"]
+
+
+def test_a_messages_own_inline_tag_stays_in_its_sentence():
+    engine = Spelling(backwards)
+    assert protected(engine, "read <link>terms</link>") == ("<link>terms</link> read", False)
 
 
 def test_tags_find_their_words_in_a_script_without_spaces():
