@@ -11,7 +11,9 @@ from polyvote_workers.engines.ctranslate2 import CTranslate2Engine
 from polyvote_workers.models.runtime import load_model
 from tests.polyvote.training.recipes import TARGETS, write_recipe
 
-QUICKLY = {"epochs": 40, "learning_rate": 0.005, "dropout": False, "batch_tokens": 1024}
+QUICKLY = {"epochs": 25, "learning_rate": 0.01, "dropout": False, "batch_tokens": 1024}
+# At that rate the tiny T5 converges on some processors and not on others.
+GENTLY = QUICKLY | {"epochs": 40, "learning_rate": 0.005}
 
 
 def trained_systems(recipe, capsys):
@@ -27,7 +29,8 @@ def translated(system, text):
 
 @pytest.mark.parametrize("kind", ["t5", "flan", "marian", "marian-separate", "m2m100", "nllb"])
 def test_each_tag_is_a_system_that_a_request_cannot_imitate(tiny, kind, tmp_path, capsys):
-    systems = trained_systems(write_recipe(tmp_path, tiny(kind).folder, **QUICKLY), capsys)
+    training = GENTLY if kind == "t5" else QUICKLY
+    systems = trained_systems(write_recipe(tmp_path, tiny(kind).folder, **training), capsys)
     sea, bees = systems.pop("recipe-model-sea"), systems.pop("recipe-model-bees")
     assert not systems
     model = load_model(sea)
@@ -47,7 +50,7 @@ def test_a_trained_model_is_a_base_for_more_tags(tiny, tmp_path, capsys):
     import transformers
 
     trained_systems(write_recipe(tmp_path, tiny("t5").folder), capsys)
-    recipe = write_recipe(tmp_path, "recipe-model/transformers", output="second", **QUICKLY)
+    recipe = write_recipe(tmp_path, "recipe-model/transformers", output="second", **GENTLY)
     recipe.write_text(recipe.read_text().replace("[corpora.bees]", "[corpora.hive]"))
     systems = trained_systems(recipe, capsys)
     assert translated(systems["second-sea"], "The dog waits.") == TARGETS["sea"]
