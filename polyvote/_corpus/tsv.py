@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
-
-from babel import Locale, localedata
+from typing import NamedTuple
 
 from polyvote_schemas.errors import UsageError
-from polyvote_schemas.languages import Pair, canonical, is_tag, primary_language
+from polyvote_schemas.languages import Pair
 from polyvote_schemas.text_files import stream_lines
+from polyvote_text.columns import Columns, foreign_header_languages, named_columns
 
 # Corpora are not quoted, so "Yes." keeps its marks. Only a spreadsheet doubles them.
 _DOUBLY_QUOTED = re.compile(r'"[^"]*+(?:""[^"]*+)++"')
@@ -17,36 +17,58 @@ _QUOTED = re.compile(r'"[^"]*+(?:""[^"]*+)*+"')
 _TITLE_ROWS = 10
 
 
+class _Header(NamedTuple):
+    """The line that names the columns. In a file that has none, it is empty."""
+
+    line: str = ""
+    columns: Columns = Columns(0, 1)
+    title_rows: int = 0  # above it
+
+
 def read_tsv(path: Path, languages: Pair) -> Iterator[tuple[str, str]]:
-    """A header, which may have a title above it, names the columns by side or by language."""
+    """Stream the file's pairs. It may have a header, and a title above that."""
     lines = ((number, line) for number, line in enumerate(stream_lines(path), 1) if line.strip())
     opening = list(islice(lines, _TITLE_ROWS + 1))
-    header, (source, target) = "", (0, 1)
-    for index, (_, line) in enumerate(opening):
-        cells = cells_of(line, _QUOTED)
-        if columns := _named_columns(cells, languages):
-            header, (source, target), opening = line, columns, opening[index:]
-            break
-        if sum(bool(cell.strip()) for cell in cells) > 1:
-            _refuse_other_languages(path, cells, languages)
-            break
-    # One row in marks may be a quotation and its translation.
-    is_all_quoted = len(opening) > 1 and all(
-        _QUOTED.fullmatch(cell) for _, line in opening for cell in line.split("\t") if cell
-    )
-    quoted = _QUOTED if is_all_quoted or header.startswith('"') else _DOUBLY_QUOTED
+    header = _find_header([line for _, line in opening], path, languages)
+    del opening[: header.title_rows]
+    is_all_quoted = header.line.startswith('"') or _is_all_quoted([line for _, line in opening])
+    quoted = _QUOTED if is_all_quoted else _DOUBLY_QUOTED
     for number, line in chain(opening, lines):
         cells = cells_of(line, quoted)
-        if len(cells) <= max(source, target):
+        if len(cells) <= max(header.columns):
+            fault = "no tab" if len(cells) == 1 else "too few tabs"
             raise UsageError(
-                f"{path}: line {number} has {'too few tabs' if cells[1:] else 'no tab'}; "
+                f"{path}: line {number} has {fault}; "
                 "each pair is one line, with a tab (no comma or semicolon) after its source"
             )
-        if line != header:  # It comes again where files were concatenated.
-            yield cells[source], cells[target]
+        if line != header.line:  # It comes again where files were concatenated.
+            yield cells[header.columns.source], cells[header.columns.target]
+
+
+def _find_header(opening: list[str], path: Path, languages: Pair) -> _Header:
+    """Look for the header in the first row that is not a title, which fills only one cell."""
+    for place, line in enumerate(opening):
+        cells = cells_of(line, _QUOTED)
+        if columns := named_columns(cells, languages):
+            return _Header(line, columns, title_rows=place)
+        filled = [cell for cell in cells if cell.strip()]
+        if len(filled) > 1:
+            if named := foreign_header_languages(cells, languages):
+                raise UsageError(f"{path}: its header names {', '.join(named)}, not {languages}")
+            break
+    return _Header()
+
+
+def _is_all_quoted(lines: list[str]) -> bool:
+    # One row in marks may be a quotation and its translation.
+    if len(lines) < 2:
+        return False
+    cells = [cell for line in lines for cell in line.split("\t") if cell]
+    return all(_QUOTED.fullmatch(cell) for cell in cells)
 
 
 def cells_of(line: str, quoted: re.Pattern[str] = _DOUBLY_QUOTED) -> list[str]:
+    """Split a line at its tabs, and unquote the cells that `quoted` matches."""
     cells = line.split("\t")
     return [cell[1:-1].replace('""', '"') if quoted.fullmatch(cell) else cell for cell in cells]
 
@@ -58,36 +80,3 @@ def row(*cells: str) -> bytes:
 
 def _quoted(cell: str) -> str:
     return '"' + cell.replace('"', '""') + '"' if _DOUBLY_QUOTED.fullmatch(cell) else cell
-
-
-def _named_columns(cells: list[str], languages: Pair) -> tuple[int, int] | None:
-    names = [cell.strip().lower() for cell in cells]
-    tags = [canonical(name) if is_tag(name) else "" for name in names]
-    codes = [*map(primary_language, languages)]
-    in_english, *in_theirs = (
-        [_name_of(code, speaker) for code in codes] for speaker in ("en", *codes)
-    )
-    for found, (source, target) in (
-        (names, ("source", "target")),
-        *((names, spoken) for spoken in (in_english, *in_theirs)),
-        (names, map(_name_of, codes, codes)),
-        (tags, languages),
-        ([*map(primary_language, tags)], codes),
-    ):
-        if source != target and source in found and target in found:
-            return found.index(source), found.index(target)
-    return None
-
-
-def _name_of(language: str, speaker: str) -> str:
-    names = Locale(speaker if localedata.exists(speaker) else "en").languages
-    return str(names.get(language, language)).lower()
-
-
-def _refuse_other_languages(path: Path, cells: list[str], languages: Pair) -> None:
-    """A header such as `en`, `fr` would otherwise pass for a pair, and French for German."""
-    tags = (canonical(cell) for cell in cells if is_tag(cell.strip()))
-    named = {code for code in map(primary_language, tags) if len(code) == 2}
-    named &= Locale("en").languages.keys()
-    if len(named) > 1 and len(named.intersection(map(primary_language, languages))) == 1:
-        raise UsageError(f"{path}: its header names {', '.join(sorted(named))}, not {languages}")
