@@ -11,17 +11,19 @@ import msgspec
 from rich.console import Console
 
 from polyvote._cli import options
-from polyvote._cli.progress import Tally, with_progress
+from polyvote._cli.tally import Tally
 from polyvote._documents.document import Document, Line, of_lines
 from polyvote._documents.formats import EXTENSIONS, format_named, format_of, read_document
 from polyvote._documents.report import Report
 from polyvote._documents.results import apply_result
 from polyvote._output.files import output_to
+from polyvote._output.progress import progress
 from polyvote._runners.client import Client
 from polyvote._runners.embedded import Translator
 from polyvote._runners.runner import Runner
 from polyvote_schemas import limits
 from polyvote_schemas.errors import UsageError
+from polyvote_schemas.messages import Result
 from polyvote_schemas.text_files import decode_text, split_lines
 
 _log = logging.getLogger("polyvote")
@@ -66,9 +68,9 @@ def _translate(arguments: argparse.Namespace) -> int:
             domain=arguments.domain,
         )
         is_on_screen = output.isatty() and (arguments.jsonl or written is None)
-        for unit, result in zip(
-            units, with_progress(results, len(units), is_on_screen), strict=True
-        ):
+        if not is_on_screen:
+            results = _with_progress(results, len(units))
+        for unit, result in zip(units, results, strict=True):
             if result.error and result.error.code == "unsupported_pair" and not arguments.jsonl:
                 raise UsageError(f"--from, --to: {result.error.message}")
             used = apply_result(unit, result)
@@ -88,6 +90,21 @@ def _translate(arguments: argparse.Namespace) -> int:
     if tally.failed:
         _log.error("%d of %d requests failed", tally.failed, len(units))
     return 1 if tally.failed else 0
+
+
+def _with_progress(results: Iterator[Result], total: int) -> Iterator[Result]:
+    """Pass the results on, and show how many have come.
+
+    That starts after the first result, since loading a model has its own display.
+    """
+    first = next(results, None)
+    if first is None:
+        return
+    yield first
+    with progress("Translating", total, done=1, logged_as="translated") as advance:
+        for result in results:
+            advance(1)
+            yield result
 
 
 def _runner(arguments: argparse.Namespace) -> Runner:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from polyvote._corpus.defaults import DEFAULT_THRESHOLD
-from polyvote._corpus.encoder import Advance, Encoded, Encoder, Floats, untracked
+from polyvote._corpus.encoder import Encoded, Encoder, Floats
 from polyvote._corpus.lengths import length_gap, usual_gap
+from polyvote._output.progress import Advance, untracked
 from polyvote_schemas.languages import Pair, is_written_without_spaces
 
 # The search keeps a byte for every pair of sentences.

@@ -1,6 +1,6 @@
 """Sentences of any language as vectors, from a Sentence-BERT model that CTranslate2 runs."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polyvote._corpus.defaults import DEFAULT_ENCODER
+from polyvote._output.progress import Advance, untracked
 from polyvote_schemas.errors import UsageError
 
 # The model was trained on no more, so a longer text is encoded in parts.
@@ -16,12 +17,6 @@ _PART_TOKENS = 128
 _BATCH_TOKENS = 1024
 
 Floats = NDArray[np.float32]
-# Is told of each text that is encoded.
-Advance = Callable[[int], None]
-
-
-def untracked(_texts: int) -> None:
-    pass
 
 
 def unit_rows(vectors: Floats) -> Floats:

@@ -7,12 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
-from rich.console import Console
-from rich.progress import Progress
-
 from polyvote._evaluation.figures import TaskFigures
 from polyvote._evaluation.sets import TaskSet
 from polyvote._evaluation.trial import Choices, Protocol, Trial
+from polyvote._output.progress import Advance, is_on_terminal, progress
 from polyvote_schemas.ecosystem import Ecosystem
 
 _log = logging.getLogger("polyvote")
@@ -21,23 +19,20 @@ _Measured = tuple[TaskFigures, Choices]
 
 
 def measure_all(trials: _Trials, protocol: Protocol, jobs: int) -> dict[str, _Measured]:
-    console = Console(stderr=True)
     measured: dict[str, _Measured] = {}
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        lines = sum(len(task.source) for task, _ in trials)
-        bar = progress.add_task("Evaluating", total=lines * len(protocol.policies) * protocol.runs)
-        results = _in_order(
-            trials, protocol, min(jobs, len(trials)), partial(progress.advance, bar)
-        )
+    lines = sum(len(task.source) for task, _ in trials)
+    total = lines * len(protocol.policies) * protocol.runs
+    with progress("Evaluating", total, is_logged=False) as advance:
+        results = _in_order(trials, protocol, min(jobs, len(trials)), advance)
         for (task, _), result in zip(trials, results, strict=True):
             measured[task.label] = result
-            if not console.is_terminal:
+            if not is_on_terminal():
                 _log.info("evaluated %s (%d of %d)", task.label, len(measured), len(trials))
     return measured
 
 
 def _in_order(
-    trials: _Trials, protocol: Protocol, jobs: int, advance: Callable[[int], None]
+    trials: _Trials, protocol: Protocol, jobs: int, advance: Advance
 ) -> Iterator[_Measured]:
     if jobs == 1:
         for task, ecosystem in trials:

@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 
-from rich.console import Console
-from rich.progress import track
-
+from polyvote._output.progress import progress
 from polyvote_schemas.ecosystem import Ecosystem
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.languages import Pair, closest_pair
@@ -32,11 +30,9 @@ def decode_all(ecosystem: Ecosystem, name: str, pair: Pair, texts: Sequence[str]
     decoder = load_system(name, ecosystem.systems[name], ecosystem.protection)
     jobs = [Job(line, pair, text) for line, text in enumerate(texts) if text.strip()]
     outcomes: list[Outcome] = list(texts)
-    console = Console(stderr=True)
-    starts = range(0, len(jobs), _TEXTS_PER_BATCH)
-    for start in track(
-        starts, name, console=console, transient=True, disable=not console.is_terminal
-    ):
-        for answer in decoder.answer(jobs[start : start + _TEXTS_PER_BATCH]):
-            outcomes[answer.offset] = answer.outcome
+    with progress(name, len(jobs), is_logged=False) as advance:
+        for start in range(0, len(jobs), _TEXTS_PER_BATCH):
+            for answer in decoder.answer(jobs[start : start + _TEXTS_PER_BATCH]):
+                outcomes[answer.offset] = answer.outcome
+                advance(1)
     return outcomes

@@ -5,9 +5,10 @@ from argparse import Namespace
 from collections import Counter
 
 from polyvote._cli import options
-from polyvote._cli.corpus.running import breakdown, count, keep_apart, languages_of, tracked
+from polyvote._cli.corpus.running import breakdown, count, keep_apart, languages_of
 from polyvote._corpus.back_translation import back_translator
 from polyvote._corpus.journal import open_journal
+from polyvote._output.progress import tracked
 from polyvote_schemas.text_files import stream_lines
 
 _log = logging.getLogger("polyvote")

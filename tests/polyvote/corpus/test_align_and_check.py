@@ -123,7 +123,7 @@ def test_marked_up_documents_are_aligned_by_their_words(corpus, write):
 
 
 def test_progress_is_logged_where_there_is_no_terminal(corpus, write, monkeypatch):
-    monkeypatch.setattr("polyvote._cli.corpus.running._SECONDS_BETWEEN_LINES", 0)
+    monkeypatch.setattr("polyvote._output.progress._SECONDS_BETWEEN_LINES", 0)
     messages = corpus("align", write("a", lines(*EN)), write("b", lines(*DE)), *PAIR)[2]
     assert "Aligning sentences: 1 of 12\n" in messages
     assert "Aligning sentences: 12 of 12\nmade 6 pairs" in messages

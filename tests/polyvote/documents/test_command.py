@@ -70,7 +70,7 @@ def test_an_interrupt_leaves_the_old_output(cli, tmp_path, monkeypatch):
 
 
 def test_progress_is_logged_where_there_is_no_terminal(cli, monkeypatch):
-    monkeypatch.setattr("polyvote._cli.progress._SECONDS_BETWEEN_LINES", 0)
+    monkeypatch.setattr("polyvote._output.progress._SECONDS_BETWEEN_LINES", 0)
     assert cli("a.md", PAGE) == (0, TRANSLATED, "translated 2 of 2\n")
 
 
