@@ -1,6 +1,7 @@
 """Put many texts to one system, outside any vote."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 from polyvote._output.progress import progress
 from polyvote_schemas.ecosystem import Ecosystem
@@ -12,27 +13,49 @@ from polyvote_workers.loaded_system import load_system
 _TEXTS_PER_BATCH = 256
 
 
-def served_pair(ecosystem: Ecosystem, source: str | None, target: str | None) -> Pair:
-    """The ecosystem's pair for these languages. Either may be left out if that leaves one."""
-    offered = ecosystem.systems_by_pair()
-    found = {closest_pair(source or p.source, target or p.target, offered) for p in offered}
-    pairs = [pair for pair in found if pair]
-    if len(pairs) == 1:
-        return pairs[0]
-    listed = ", ".join(map(str, offered))
-    if pairs:
-        raise UsageError(f"--from and --to must pick one of the ecosystem's pairs: {listed}")
-    raise UsageError(f"no system serves {source or '*'}:{target or '*'}; the pairs are {listed}")
+class OneSystem:
+    """A system of an ecosystem, loaded with that ecosystem's protection and glossaries."""
+
+    def __init__(self, ecosystem: Ecosystem, name: str, pair: Pair) -> None:
+        self.name = name
+        self._pair = pair
+        self._loaded = load_system(name, ecosystem.systems[name], ecosystem.protection)
+
+    def decode(
+        self, texts: Iterable[str], texts_per_batch: int = _TEXTS_PER_BATCH
+    ) -> Iterator[tuple[str, Outcome]]:
+        """Each text with its outcome, in order. The texts are read a batch at a time."""
+        unread = iter(texts)
+        while batch := list(islice(unread, texts_per_batch)):
+            jobs = [Job(offset, self._pair, text) for offset, text in enumerate(batch)]
+            for text, answer in zip(batch, self._loaded.answer(jobs), strict=True):
+                yield text, answer.outcome
 
 
 def decode_all(ecosystem: Ecosystem, name: str, pair: Pair, texts: Sequence[str]) -> list[Outcome]:
-    """A blank text is its own translation, as it is when served."""
-    decoder = load_system(name, ecosystem.systems[name], ecosystem.protection)
-    jobs = [Job(line, pair, text) for line, text in enumerate(texts) if text.strip()]
+    """One system's outcome for each text. A blank text is its own, as it is when served."""
+    system = OneSystem(ecosystem, name, pair)
+    filled_lines = [line for line, text in enumerate(texts) if text.strip()]
+    decoded = system.decode(texts[line] for line in filled_lines)
     outcomes: list[Outcome] = list(texts)
-    with progress(name, len(jobs), is_logged=False) as advance:
-        for start in range(0, len(jobs), _TEXTS_PER_BATCH):
-            for answer in decoder.answer(jobs[start : start + _TEXTS_PER_BATCH]):
-                outcomes[answer.offset] = answer.outcome
-                advance(1)
+    with progress(name, len(filled_lines), is_logged=False) as advance:
+        for line, (_, outcome) in zip(filled_lines, decoded, strict=True):
+            outcomes[line] = outcome
+            advance(1)
     return outcomes
+
+
+def served_pair(ecosystem: Ecosystem, source: str | None, target: str | None) -> Pair:
+    """The ecosystem's pair for these languages. Either may be left out if that leaves one."""
+    offered = ecosystem.systems_by_pair()
+    fitting = set()
+    for pair in offered:
+        closest = closest_pair(source or pair.source, target or pair.target, offered)
+        if closest is not None:
+            fitting.add(closest)
+    if len(fitting) == 1:
+        return fitting.pop()
+    listed = ", ".join(map(str, offered))
+    if fitting:
+        raise UsageError(f"--from and --to must pick one of the ecosystem's pairs: {listed}")
+    raise UsageError(f"no system serves {source or '*'}:{target or '*'}; the pairs are {listed}")

@@ -6,6 +6,7 @@ import pytest
 from polyvote._corpus.pairs import read_pairs
 from polyvote_schemas.languages import Pair
 from polyvote_workers.engines.recorded import RecordedEngine
+from tests.support.services import table
 
 CALL = ["backtranslate", "source.txt", "--from", "en", "--to", "de", "-o", "out.tsv"]
 
@@ -34,6 +35,32 @@ def test_an_ecosystem_records_each_winner(corpus, recordings, output):
     assert [row[1] for row in rows] == recordings.sources
     assert all(recordings.outputs[row[2]][n] == row[0] for n, row in enumerate(rows))
     assert Counter(row[2] for row in rows).most_common(1)[0][0] == "best"
+
+
+COPIER = """
+class Copier:
+    def translate(self, texts, source, target):
+        return [text.replace("{name}", "Ann") for text in texts]
+"""
+
+
+@pytest.mark.parametrize("who", [[], ["--system", "copier"]])
+@pytest.mark.parametrize(
+    ("settings", "text", "translation"),
+    [
+        ("", "Pay it, {name}", "Pay it, {name}"),
+        ("[voting]\nprotect = false\n", "Pay it, {name}", "Pay it, Ann"),
+        ('[glossaries]\n"en:de" = "terms.csv"\n', "Pay the bill", "Pay the Rechnung"),
+    ],
+)
+def test_the_ecosystem_s_protection_applies(corpus, write, who, settings, text, translation):
+    write("copier.py", COPIER)
+    write("terms.csv", "bill,Rechnung\n")
+    copier = table("copier", "python", ["en:de"], factory="copier.py:Copier")
+    ecosystem = write("polyvote.toml", settings + copier)
+    write("source.txt", text)
+    assert corpus(*CALL, *who)[0] == 0
+    assert rows_of(ecosystem.with_name("out.tsv")) == [[translation, text, "copier"]]
 
 
 def test_an_interrupted_run_resumes_without_repeating_work(corpus, recordings, output, monkeypatch):
