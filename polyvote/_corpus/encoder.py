@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from polyvote._corpus.defaults import DEFAULT_ENCODER
 from polyvote._output.progress import Advance, untracked
 from polyvote_schemas.errors import UsageError
+from polyvote_schemas.paths import model_folder
 
 # The model was trained on no more, so a longer text is encoded in parts.
 _PART_TOKENS = 128
@@ -49,8 +50,8 @@ class Encoder:
         from polyvote_workers.models.cores import usable_cores
         from polyvote_workers.models.files import ENCODER_TYPES
 
-        is_folder = model.startswith((".", "/")) or Path(model).exists()
-        located = str(Path(model).absolute()) if is_folder else model
+        local = model_folder(Path.cwd(), model, "--encoder")
+        located = model if local is None else str(local)
         try:
             folder = converted_folder(located, "int8", ENCODER_TYPES)
             self._model = ctranslate2.Encoder(str(folder), intra_threads=usable_cores())

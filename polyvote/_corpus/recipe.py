@@ -1,6 +1,5 @@
 """The recipe file, which describes each corpus once."""
 
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +10,7 @@ from msgspec import Meta, Struct, structs
 from polyvote._corpus.pairs import read_pairs
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.languages import Pair
+from polyvote_schemas.paths import path_in
 from polyvote_schemas.toml_tables import as_table, convert_table, load_toml
 
 FORMAT = 1
@@ -98,13 +98,6 @@ def _corpus(name: str, table: object, folder: Path) -> Corpus:
         raise UsageError(f"{key}: give either file (TSV or TMX), or both source and target")
     located = {k: str(path_in(folder, written, f"{key}.{k}")) for k, written in given.items()}
     return structs.replace(corpus, **located)
-
-
-def path_in(folder: Path, written: str, key: str) -> Path:
-    """Unlike `Path`'s, this `expanduser` leaves a name such as `~old.tsv` alone."""
-    if "\0" in written:
-        raise UsageError(f"{key}: a path cannot hold a NUL character")
-    return folder / os.path.expanduser(written)  # noqa: PTH111
 
 
 def _check_label(label: str, key: str) -> None:

@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, structs
 
-from polyvote._corpus.recipe import Recipe, path_in
+from polyvote._corpus.recipe import Recipe
 from polyvote_schemas.errors import UsageError
+from polyvote_schemas.paths import model_folder, path_in
 from polyvote_schemas.toml_tables import convert_table
 
 _Text = Annotated[str, Meta(min_length=1)]
@@ -47,11 +48,10 @@ def settings_of(recipe: Recipe, path: Path, **overrides: object) -> Settings:
             + ", ".join(recipe.corpora)
         )
     folder = path.absolute().parent
-    base = path_in(folder, settings.model, "training.model")
-    is_folder = settings.model.startswith((".", "/", "~")) or base.exists()
+    base = model_folder(folder, settings.model, "training.model")
     return structs.replace(
         settings,
-        model=os.path.realpath(base) if is_folder else settings.model,
+        model=settings.model if base is None else os.path.realpath(base),
         output=os.path.realpath(path_in(folder, settings.output, "training.output")),
         validate_on=settings.validate_on or _most_trusted(recipe),
     )

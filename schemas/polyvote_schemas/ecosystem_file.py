@@ -1,10 +1,8 @@
 """Load an ecosystem file. Every mistake becomes one line that names the key."""
 
 import difflib
-import os
 import re
 from collections.abc import Mapping
-from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -17,12 +15,13 @@ from polyvote_schemas.ecosystem import (
     Ecosystem,
     Prior,
     PythonSystem,
-    RemoteSystem,
+    RecordedSystem,
     System,
     Voting,
 )
 from polyvote_schemas.errors import EcosystemError, UsageError
 from polyvote_schemas.languages import Pair, closest_pair
+from polyvote_schemas.paths import model_folder, path_in
 from polyvote_schemas.priors import Scope
 from polyvote_schemas.toml_tables import as_table, convert_table, load_toml, refuse_unknown_keys
 
@@ -85,7 +84,7 @@ def _glossaries(table: object, ecosystem: Ecosystem, folder: Path) -> dict[str, 
             raise EcosystemError(f"{key}: a second glossary for {pair}")
         if not isinstance(path, str) or not path or "\0" in path:
             raise EcosystemError(f"{key}: expected the path of a CSV or TSV file")
-        paths[str(pair)] = str(_located(folder, path))
+        paths[str(pair)] = str(path_in(folder, path, key))
     return paths
 
 
@@ -123,7 +122,7 @@ def _system(name: str, written: object, folder: Path) -> System:
         system.language_pairs()
     except ValueError as error:
         raise EcosystemError(f"{key}.pairs: {error}") from error
-    return _with_absolute_paths(system, folder)
+    return _with_absolute_paths(system, folder, key)
 
 
 def _engine_mistake(name: str, engine: object, table: Mapping[str, object]) -> str:
@@ -138,25 +137,21 @@ def _engine_mistake(name: str, engine: object, table: Mapping[str, object]) -> s
     return f"systems.{name}.engine: missing; it is {engines}"
 
 
-def _located(folder: Path, written: str) -> Path:
-    # Unlike pathlib's, this leaves a name that only starts with a tilde as it is.
-    return folder / os.path.expanduser(written)  # noqa: PTH111
+def _with_absolute_paths(system: System, folder: Path, key: str) -> System:
+    def absolute(written: str, field: str) -> str:
+        return str(path_in(folder, written, f"{key}.{field}"))
 
-
-def _with_absolute_paths(system: System, folder: Path) -> System:
-    located = partial(_located, folder)
+    paths: dict[str, Any] = {}
     if system.domain_text is not None:
-        system = structs.replace(system, domain_text=str(located(system.domain_text)))
+        paths["domain_text"] = absolute(system.domain_text, "domain_text")
     if isinstance(system, CTranslate2System):
-        is_folder = system.model.startswith((".", "/", "~")) or os.path.lexists(
-            located(system.model)
-        )
-        return structs.replace(system, model=str(located(system.model))) if is_folder else system
-    if isinstance(system, PythonSystem):
-        is_file = system.factory.rpartition(":")[0].endswith(".py")
-        return structs.replace(system, factory=str(located(system.factory))) if is_file else system
-    if isinstance(system, RemoteSystem):
-        return system
-    return structs.replace(
-        system, source=str(located(system.source)), output=str(located(system.output))
-    )
+        if model := model_folder(folder, system.model, f"{key}.model"):
+            paths["model"] = str(model)
+    elif isinstance(system, PythonSystem):
+        module, _, _ = system.factory.rpartition(":")
+        if module.endswith(".py"):
+            paths["factory"] = absolute(system.factory, "factory")
+    elif isinstance(system, RecordedSystem):
+        paths["source"] = absolute(system.source, "source")
+        paths["output"] = absolute(system.output, "output")
+    return structs.replace(system, **paths)
