@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from pathlib import Path
 
-from polyvote._corpus.tmx import read_tmx
 from polyvote._corpus.tsv import read_tsv
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.languages import Pair
@@ -24,6 +23,9 @@ def read_all_pairs(files: Sequence[Path], languages: Pair) -> Iterator[tuple[str
     if len(files) == 2:
         written = _read_line_aligned(*files)
     elif files[0].suffix.lower() == ".tmx":
+        # Imported late, so that lxml does not slow the start of every command.
+        from polyvote._corpus.tmx import read_tmx
+
         written = read_tmx(files[0], languages)
     else:
         written = read_tsv(files[0], languages)

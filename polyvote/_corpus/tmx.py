@@ -1,27 +1,26 @@
-"""Translation memories in TMX 1.1 to 1.4b."""
+"""Read the pairs of a translation memory in TMX 1.1 to 1.4b, one unit at a time."""
 
 from collections.abc import Iterator
 from pathlib import Path
-from xml.etree.ElementTree import Element, ParseError, iterparse
 
+from lxml import etree
+from lxml.etree import _Element
+
+from polyvote._documents.xml_reading import XML_LANG, cause_of, local_name, parser_settings
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.languages import Pair, canonical, primary_language
 
-_XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 # These hold the original document's markup, and no part of the sentence.
 _NATIVE_CODES = {"bpt", "ept", "it", "ph", "ut"}
+_LANGUAGES_SHOWN = 20
 
 
 def read_tmx(path: Path, languages: Pair) -> Iterator[tuple[str, str]]:
-    """Units that lack either language are passed over."""
+    """Stream the file's pairs. Units that lack either language are passed over."""
     seen: set[str] = set()
     has_pairs = False
     for unit in _units(path):
-        segments = {
-            canonical(variant.get(_XML_LANG) or variant.get("lang", "")): segment
-            for variant in unit.iterfind("{*}tuv")
-            for segment in variant.iterfind("{*}seg")
-        }
+        segments = _segments_by_language(unit)
         seen.update(segments)
         source = _closest(segments, languages.source, languages.target)
         target = _closest(segments, languages.target, languages.source)
@@ -29,27 +28,47 @@ def read_tmx(path: Path, languages: Pair) -> Iterator[tuple[str, str]]:
             has_pairs = True
             yield _text(source), _text(target)
     if not has_pairs:
-        found = ", ".join(map(repr, sorted(seen)[:20])) or "none"
+        found = ", ".join(map(repr, sorted(seen)[:_LANGUAGES_SHOWN])) or "none"
         raise UsageError(f"{path}: no unit has both of {languages}; its languages: {found}")
 
 
-def _units(path: Path) -> Iterator[Element]:
-    ancestors: list[Element] = []
+def _units(path: Path) -> Iterator[_Element]:
+    """Each `tu` element. It is dropped when the next is asked for, so that memory stays flat."""
+    settings = parser_settings(expand_own_entities=True)
     try:
-        with path.open("rb") as file:
-            for event, element in iterparse(file, ("start", "end")):
-                if event == "start":
-                    ancestors.append(element)
-                elif _name(ancestors.pop()) == "tu" and ancestors:
-                    yield element
-                    ancestors[-1].clear()  # so that memory stays flat
+        # By its descriptor, since lxml fails on a file's name that is not UTF-8.
+        with path.open("rb") as named, open(named.fileno(), "rb", closefd=False) as file:
+            for _, unit in etree.iterparse(
+                file, tag="{*}tu", remove_comments=True, remove_pis=True, **settings
+            ):
+                yield unit
+                _drop(unit)
     except OSError as error:
-        raise UsageError(f"{path}: {error.strerror}") from error
-    except (ParseError, LookupError, ValueError) as error:  # The last two: its declared encoding.
-        raise UsageError(f"{path}: cannot be read as XML: {error}") from error
+        raise UsageError(f"{path}: {error.strerror or error}") from error
+    except etree.XMLSyntaxError as error:
+        raise UsageError(f"{path}: cannot be read as XML: {cause_of(error)}") from error
 
 
-def _closest(segments: dict[str, Element], wanted: str, other: str) -> Element | None:
+def _drop(unit: _Element) -> None:
+    """Empty a unit, and remove what came before it. The parser still holds the unit itself."""
+    unit.clear()
+    parent = unit.getparent()
+    while parent is not None and unit.getprevious() is not None:
+        del parent[0]
+
+
+def _segments_by_language(unit: _Element) -> dict[str, _Element]:
+    segments = {}
+    for variant in unit.iterfind("{*}tuv"):
+        # TMX 1.1 has `lang` where later versions have `xml:lang`.
+        language = variant.get(XML_LANG) or variant.get("lang", "")
+        for segment in variant.iterfind("{*}seg"):
+            segments[canonical(language)] = segment
+    return segments
+
+
+def _closest(segments: dict[str, _Element], wanted: str, other: str) -> _Element | None:
+    """The segment in the wanted language, or in a variant of it that is not the `other` side."""
     if wanted in segments:
         return segments[wanted]
     for tag, segment in segments.items():
@@ -59,12 +78,10 @@ def _closest(segments: dict[str, Element], wanted: str, other: str) -> Element |
     return None
 
 
-def _text(segment: Element) -> str:
-    for code in [element for element in segment.iter() if _name(element) in _NATIVE_CODES]:
+def _text(segment: _Element) -> str:
+    """A segment's words, without its native codes."""
+    codes = [element for element in segment.iter() if local_name(element) in _NATIVE_CODES]
+    for code in codes:
         code.text = None
         del code[:]
-    return "".join(segment.itertext())
-
-
-def _name(element: Element) -> str:
-    return element.tag.rpartition("}")[2]
+    return etree.tostring(segment, method="text", encoding="unicode", with_tail=False)

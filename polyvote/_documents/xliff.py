@@ -8,13 +8,13 @@ from lxml.etree import _Element
 
 from polyvote._documents.catalogues import is_same_language, refuse_other_language
 from polyvote._documents.document import Document, units_of
-from polyvote._documents.xliff_content import Content, local_name
+from polyvote._documents.xliff_content import Content
+from polyvote._documents.xml_reading import XML_LANG, cause_of, local_name, parser_settings
 from polyvote_schemas import limits
 from polyvote_schemas.errors import UsageError
 from polyvote_text.markup.pieces import TooDeepError
 
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
-_XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
 
 class _Segment(NamedTuple):
@@ -52,23 +52,18 @@ def read_xliff(content: bytes, target: str) -> Document:
 
 
 def _parse(content: bytes) -> _Element:
-    parser = etree.XMLParser(
-        resolve_entities=False, load_dtd=False, no_network=True, strip_cdata=False
-    )
+    parser = etree.XMLParser(**parser_settings(expand_own_entities=False))
     try:
         root = etree.fromstring(content.lstrip(), parser)
     except etree.XMLSyntaxError as error:
-        raise TooDeepError if "Excessive depth" in str(error) else _not_xml(error) from error
+        if "Excessive depth" in str(error):
+            raise TooDeepError from error
+        raise UsageError(f"not well-formed XML: {cause_of(error)}") from error
     if local_name(root) != "xliff":
         raise UsageError(f"not XLIFF: its root element is <{local_name(root)[:40]}>")
     if root.xpath("boolean(" + "/*" * (limits.DOCUMENT_DEPTH + 1) + ")"):
         raise TooDeepError
     return root
-
-
-def _not_xml(error: etree.XMLSyntaxError) -> UsageError:
-    cause = error.args[0].replace("\n", "")
-    return UsageError(f"not well-formed XML: {cause}")
 
 
 def _segments(holder: _Element, name: str) -> Iterator[_Segment]:
@@ -102,8 +97,8 @@ def _fill(segment: _Segment, source: Content, is_second: bool, language: str) ->
         segment.source.addnext(target)
         target.tail, segment.source.tail = segment.source.tail, _indent_of(segment.source)
     source.write_to(target)
-    if _XML_LANG in target.attrib:
-        target.set(_XML_LANG, language)
+    if XML_LANG in target.attrib:
+        target.set(XML_LANG, language)
     if is_second:
         segment.element.set("state", "translated")
         segment.element.set("subState", "polyvote:needs-review")

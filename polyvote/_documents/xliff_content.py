@@ -8,6 +8,7 @@ from lxml import etree
 from lxml.etree import _Comment, _Element
 
 from polyvote._documents.strings import string_pieces, wraps_a_message
+from polyvote._documents.xml_reading import local_name
 from polyvote_text.markup.passage import Passage
 from polyvote_text.markup.pieces import Kind, Piece
 
@@ -17,11 +18,6 @@ _STARTS = dict.fromkeys(["bpt", "bx"], ("rid", "id")) | dict.fromkeys(["sc", "sm
 _ENDS = dict.fromkeys(["ept", "ex"], ("rid", "id")) | dict.fromkeys(["ec", "em"], ("startRef",))
 # Angular writes both ends of an element as lone codes.
 _ANGULAR_TAG = re.compile(r"(START|CLOSE)_(\w+?)(?:_\d+)?")
-
-
-def local_name(element: _Element) -> str:
-    """Comments, entities and processing instructions have none."""
-    return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
 
 
 class Content:

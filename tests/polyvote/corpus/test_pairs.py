@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from polyvote._corpus.pairs import one_line, read_pairs
+from polyvote._corpus.tmx import _units
 from polyvote._corpus.tsv import cells_of, row
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.languages import Pair
@@ -45,6 +46,11 @@ def test_tsv_reads_alike_however_it_was_saved(write, content):
     assert read(write("pairs.tsv", content)) == PAIRS
 
 
+def test_a_first_row_of_sentences_is_no_header(write):
+    first = ("I speak English.", "Ich spreche Deutsch.")
+    assert read(write("a.tsv", "\t".join(first) + f"\n{ROWS}")) == [first, *PAIRS]
+
+
 def test_a_quotation_keeps_its_marks(write):
     assert read(write("a.tsv", '"Yes."\t"Ja\n"No."\tNein\n')) == [
         ('"Yes."', '"Ja'),
@@ -63,6 +69,31 @@ def test_tmx_gives_the_text_without_its_markup(write, encoding):
     assert read(write("memory.TMX", TMX.format(encoding).encode(encoding))) == PAIRS
 
 
+def tmx_of(english, doctype=""):
+    variants = f'<tuv lang="en"><seg>{english}</seg></tuv><tuv lang="de"><seg>Ja</seg></tuv>'
+    return f"{doctype}<tmx><body><tu>{variants}</tu></body></tmx>"
+
+
+def test_tmx_gives_its_own_entities_and_no_comments(write):
+    english = "&firm; <!-- checked --><?mark here?><![CDATA[<3]]>"
+    path = write("a.tmx", tmx_of(english, '<!DOCTYPE tmx [<!ENTITY firm "Acme">]>'))
+    assert read(path) == [("Acme <3", "Ja")]
+
+
+@pytest.mark.parametrize(
+    "doctype", ['<!DOCTYPE tmx [<!ENTITY other SYSTEM "{text}">]>', '<!DOCTYPE tmx SYSTEM "{dtd}">']
+)
+def test_tmx_cannot_read_another_file(write, doctype):
+    text, dtd = write("other.txt", "private"), write("other.dtd", '<!ENTITY other "private">')
+    path = write("a.tmx", tmx_of("Yes &other;", doctype.format(text=text, dtd=dtd)))
+    with pytest.raises(UsageError, match="cannot be read as XML"):
+        read(path)
+
+
+def test_tmx_may_have_any_name(write):
+    assert read(write("caf\udce9.tmx", tmx_of("Yes"))) == [("Yes", "Ja")]
+
+
 def test_tmx_is_not_held_in_memory(write):
     unit = '<tu><tuv lang="en"><seg>a</seg></tuv><tuv lang="de"><seg>b</seg></tuv></tu>'
     path = write("large.tmx", f"<tmx><body>{unit * 5000}</body></tmx>")
@@ -72,6 +103,12 @@ def test_tmx_is_not_held_in_memory(write):
     tracemalloc.stop()
     assert count == 5000
     assert peak < 2_000_000
+
+
+def test_tmx_drops_the_units_that_were_read(write):
+    """lxml's tree is outside what tracemalloc sees."""
+    path = write("large.tmx", f"<tmx><body>{'<tu><note>a</note></tu>' * 5000}</body></tmx>")
+    assert max(unit.getparent().index(unit) for unit in _units(path)) == 1
 
 
 def test_line_aligned_files_stay_aligned_across_empty_lines(write):
