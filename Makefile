@@ -5,7 +5,7 @@ KAFKA_PORT ?= 9092
 METRICS_PORT ?= 9464
 SEEDS ?= 3
 
-.PHONY: demo up test soak lint schemas dashboards
+.PHONY: demo up check test soak lint schemas dashboards
 
 demo: .venv/installed
 	$(BIN)/polyvote translate examples/demo/bakery.txt --from en --to de --summary \
@@ -13,6 +13,11 @@ demo: .venv/installed
 
 up: .venv/installed
 	ops/up $(KAFKA_PORT) .kafka -e $(ECOSYSTEM) --metrics-port $(METRICS_PORT)
+
+# With empty caches and the hub switched off, a test that needs a model fails and downloads nothing.
+check: lint
+	empty=$$(mktemp -d) && trap 'rm -rf "$$empty"' EXIT && \
+	  HF_HUB_OFFLINE=1 HF_HUB_CACHE=$$empty POLYVOTE_CACHE=$$empty $(BIN)/pytest -m "not heavy"
 
 test: lint
 	$(BIN)/pytest

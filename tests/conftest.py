@@ -11,6 +11,21 @@ from tests.support.services import Service, shout  # noqa: E402
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# These start Kafka or a browser, or need a model or PyTorch.
+HEAVY_FIXTURES = {"broker", "secured", "page", "encoder", "tiny", "torch"}
+
+
+@pytest.hookimpl(tryfirst=True)  # Before `-m` selects by the marks.
+def pytest_collection_modifyitems(items):
+    """Mark as `heavy` each test that uses such a fixture, or whose module imports `T5_SMALL`.
+
+    `make check` leaves those out. It hides the models, so a test that needs one in some other way
+    fails there until it is marked by hand.
+    """
+    for item in items:
+        if HEAVY_FIXTURES.intersection(item.fixturenames) or hasattr(item.module, "T5_SMALL"):
+            item.add_marker(pytest.mark.heavy)
+
 
 @pytest.fixture
 def recordings(tmp_path):

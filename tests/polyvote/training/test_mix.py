@@ -1,6 +1,7 @@
 import tomllib
 from collections import Counter
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
@@ -39,6 +40,7 @@ def test_an_epoch_has_every_example_once_in_batches_that_fit(sizes, tokens, seed
         assert len(batch) == 1 or len(batch) * widest <= tokens
 
 
+@pytest.mark.heavy
 def test_validation_is_clean_and_unseen_and_unusable_pairs_are_left_out(tmp_path, monkeypatch):
     monkeypatch.delenv("POLYVOTE_CACHE")
     recipe, settings = loaded(tmp_path)

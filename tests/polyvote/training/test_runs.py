@@ -141,6 +141,7 @@ def test_without_the_extra_the_message_names_it(tmp_path, monkeypatch, capsys):
 
 
 @pytest.mark.parametrize(("has_amx", "precision"), [(True, "bfloat16"), (False, "float32")])
+@pytest.mark.heavy
 def test_a_cpu_trains_in_bfloat16_only_with_matrix_units(monkeypatch, has_amx, precision):
     torch = pytest.importorskip("torch", reason="training needs PyTorch")
     from polyvote._training.network import precision_on

@@ -8,6 +8,8 @@ import pytest
 from polyvote import Request, Translator
 from tests.support.verifier import verify_identical
 
+pytestmark = pytest.mark.heavy
+
 ECOSYSTEM = """
 [glossaries]
 "en:de" = "terms.csv"
