@@ -10,7 +10,7 @@ from random import Random
 from benchmarks.ntrex import read_articles
 from polyvote._corpus.alignment import joined
 from polyvote._corpus.encoder import Encoder
-from polyvote._corpus.equivalence import default_threshold, judge
+from polyvote._corpus.equivalence import default_threshold, score_pairs
 from polyvote_schemas.languages import Pair
 
 CLEAN = "none"
@@ -62,10 +62,10 @@ def main() -> None:
         )
         random.shuffle(made)
         threshold = default_threshold(Pair("en", language))
-        verdicts = judge(((source, target) for _, source, target in made), encoder, threshold)
+        scored = score_pairs(((source, target) for _, source, target in made), encoder, threshold)
         flaws: dict[str, Counter[str | None]] = {}
-        for (damage, _, _), verdict in zip(made, verdicts, strict=True):
-            flaws.setdefault(damage, Counter())[verdict.flaw] += 1
+        for (damage, _, _), pair in zip(made, scored, strict=True):
+            flaws.setdefault(damage, Counter())[pair.flaw] += 1
         for damage, counts in sorted(flaws.items()):
             shares = {flaw: f"{n / counts.total():.1%}" for flaw, n in counts.most_common() if flaw}
             flagged = 1 - counts[None] / counts.total()

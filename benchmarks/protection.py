@@ -29,13 +29,13 @@ threads = 1
 """
 
 
-class Line(NamedTuple):
+class Sample(NamedTuple):
     split: str
     source: str
     reference: str
 
 
-class Figures(NamedTuple):
+class ProtectionFigures(NamedTuple):
     damaged: int
     failed: int
     repaired: int
@@ -43,35 +43,37 @@ class Figures(NamedTuple):
     bleu: float
 
 
-def _lines(folder: Path) -> list[Line]:
-    lines = []
+def _samples(folder: Path) -> list[Sample]:
+    samples = []
     for split in ("train", "dev", "test"):
         sides = (split_lines(read_text(folder / f"{split}.{side}")) for side in ("en", "de"))
-        lines += [Line(split, *texts) for texts in zip(*sides, strict=True)]
-    return [line for line in lines if _PLACEHOLDER.search(line.source)]
+        samples += [Sample(split, *texts) for texts in zip(*sides, strict=True)]
+    return [sample for sample in samples if _PLACEHOLDER.search(sample.source)]
 
 
-def _translate(lines: list[Line], protect: bool) -> dict[Line, tuple[str | None, bool]]:
+def _translate(samples: list[Sample], protect: bool) -> dict[Sample, tuple[str | None, bool]]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "polyvote.toml")
         path.write_text(_ECOSYSTEM.format(protect=str(protect).lower()))
         with Translator(path) as translator:
-            results = translator.submit(("ui", Request(line.source, "en", "de")) for line in lines)
+            results = translator.submit(
+                ("ui", Request(sample.source, "en", "de")) for sample in samples
+            )
             return {
-                line: (result.text, result.candidates[0].repaired)
-                for line, result in zip(lines, results, strict=True)
+                sample: (result.text, result.candidates[0].repaired)
+                for sample, result in zip(samples, results, strict=True)
             }
 
 
-def _figures(outputs: dict[Line, tuple[str | None, bool]]) -> Figures:
+def _figures(outputs: dict[Sample, tuple[str | None, bool]]) -> ProtectionFigures:
     """A string that failed is scored as its source, which is what a document would keep."""
-    texts = {line: text or line.source for line, (text, _) in outputs.items()}
+    texts = {sample: text or sample.source for sample, (text, _) in outputs.items()}
     found = _PLACEHOLDER.findall
-    return Figures(
-        damaged=sum(found(text) != found(line.source) for line, text in texts.items()),
+    return ProtectionFigures(
+        damaged=sum(found(text) != found(sample.source) for sample, text in texts.items()),
         failed=sum(text is None for text, _ in outputs.values()),
         repaired=sum(repaired for _, repaired in outputs.values()),
-        translated=sum(text != line.source for line, text in texts.items()) / len(texts),
+        translated=sum(text != sample.source for sample, text in texts.items()) / len(texts),
         bleu=BLEU().corpus_score(list(texts.values()), [[t.reference for t in texts]]).score,
     )
 
@@ -79,14 +81,14 @@ def _figures(outputs: dict[Line, tuple[str | None, bool]]) -> Figures:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    lines = _lines(parser.parse_args().folder)
-    runs = {protect: _translate(lines, protect) for protect in (False, True)}
+    samples = _samples(parser.parse_args().folder)
+    runs = {protect: _translate(samples, protect) for protect in (False, True)}
     print("| strings | protect | damaged | failed | repaired | translated | BLEU |")
     print("| --- " * 7 + "|")
     is_met = True
     for name, splits in (("all", ("train", "dev", "test")), ("dev and test", ("dev", "test"))):
-        chosen = [line for line in lines if line.split in splits]
-        off, on = (_figures({line: run[line] for line in chosen}) for run in runs.values())
+        chosen = [sample for sample in samples if sample.split in splits]
+        off, on = (_figures({sample: run[sample] for sample in chosen}) for run in runs.values())
         for switch, (damaged, failed, repaired, translated, bleu) in (("off", off), ("on", on)):
             cells = switch, damaged, failed, repaired, f"{translated:.1%}", f"{bleu:.1f}"
             print(f"| {name} ({len(chosen)}) |", " | ".join(map(str, cells)), "|")

@@ -29,7 +29,7 @@ class _Reference:
         return Decoded([self._unsaid.pop() if self._unsaid else refusal for _ in texts])
 
 
-def _verdict(source: str, reference: str, pair: Pair) -> str:
+def _treatment(source: str, reference: str, pair: Pair) -> str:
     [outcome] = ProtectedEngine(_Reference(reference), {}).translate([source], pair).outcomes
     if outcome == reference:
         return "taken as it is"
@@ -41,13 +41,13 @@ def _verdict(source: str, reference: str, pair: Pair) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    verdicts: Counter[str] = Counter()
+    treatments: Counter[str] = Counter()
     for path in parser.parse_args().folder.glob("*/*/source.txt"):
         pair = Pair(*path.parent.parent.name.split("-"))
         sides = (split_lines(read_text(p)) for p in (path, path.with_name("reference.txt")))
-        verdicts.update(_verdict(*texts, pair) for texts in zip(*sides, strict=True))
-    for verdict, count in verdicts.most_common():
-        print(f"{count:6} {verdict}")
+        treatments.update(_treatment(*texts, pair) for texts in zip(*sides, strict=True))
+    for treatment, count in treatments.most_common():
+        print(f"{count:6} {treatment}")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from polyvote._evaluation import sets
 from polyvote._evaluation.figures import Figures, mean_of
 from polyvote._evaluation.set_up import ecosystem_for, with_subset
 from polyvote._evaluation.sets import TaskSet
-from polyvote._evaluation.trial import Protocol, Trial
+from polyvote._evaluation.trial import Trial, TrialPlan
 from polyvote_schemas.ecosystem import PolicyName, Voting
 from polyvote_streams.voting.voting_2_audit import Voting2Audit
 
@@ -36,7 +36,7 @@ def _tasks(root: Path) -> Iterator[TaskSet]:
 
 
 def _trial(task: TaskSet) -> Trial:
-    return Trial(task, ecosystem_for(task, Voting()), Protocol((), 0))
+    return Trial(task, ecosystem_for(task, Voting()), TrialPlan((), 0))
 
 
 def _run(

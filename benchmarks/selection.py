@@ -6,7 +6,7 @@ from statistics import fmean
 
 from benchmarks.ntrex import read_articles
 from polyvote._corpus.defaults import KEYWORD_SIMILARITY
-from polyvote._corpus.keywords import KeywordIndex, Vocabulary
+from polyvote._corpus.keywords import KeywordIndex, TermRarity
 from polyvote_schemas.text_files import stream_lines
 
 
@@ -21,10 +21,10 @@ def main() -> None:
             if file.parent.name != "news":
                 lines = list(stream_lines(file))
                 others += ["\n".join(lines[at : at + 10]) for at in range(0, len(lines), 10)]
-        vocabulary = Vocabulary(news + others)
-        index = KeywordIndex(map(vocabulary.keywords, news[::2]))
+        rarity = TermRarity(news + others)
+        index = KeywordIndex(map(rarity.keywords, news[::2]))
         on_topic, off_topic = (
-            [index.similarity(vocabulary.keywords(text)) for text in texts]
+            [index.similarity(rarity.keywords(text)) for text in texts]
             for texts in (news[1::2], others)
         )
         auc = fmean(on > off for on in on_topic for off in off_topic)

@@ -13,15 +13,15 @@ _CLAUSE_OMITTED = _CLAUSE_ADDED = 0.4
 _CLAUSE_WORDS = 3
 
 
-class Article(NamedTuple):
+class BilingualArticle(NamedTuple):
     english: list[str]
     german: list[str]
 
 
-def unseen_articles(corpora: Path) -> list[Article]:
+def unseen_articles(corpora: Path) -> list[BilingualArticle]:
     """Those that share no line with the news test and dev sets, in a fixed random order."""
     sides = (read_articles(corpora / "articles", language) for language in ("en", "de"))
-    articles = [Article(*map(_single_spaced, both)) for both in zip(*sides, strict=True)]
+    articles = [BilingualArticle(*map(_single_spaced, both)) for both in zip(*sides, strict=True)]
     news = corpora / "en-de" / "news"
     held_out = {*read_lines(news / "test.en"), *read_lines(news / "dev.en")}
     unseen = [article for article in articles if held_out.isdisjoint(article.english)]

@@ -18,7 +18,7 @@ from polyvote_workers.models.tokeniser import END, UNKNOWN
 _BATCH = 64
 
 
-class _Result(NamedTuple):
+class _Hypotheses(NamedTuple):
     hypotheses: list[list[str]]
 
 
@@ -44,7 +44,7 @@ class _Ensemble:
 
     def translate_batch(
         self, inputs: list[list[str]], _prefix: None, max_decoding_length: int, **options: Any
-    ) -> list[_Result]:
+    ) -> list[_Hypotheses]:
         """As much of `ctranslate2.Translator.translate_batch` as the engine asks of T5."""
         rules = transformers.LogitsProcessorList()
         if options.get("disable_unk"):
@@ -59,7 +59,7 @@ class _Ensemble:
             chosen = order[start : start + _BATCH]
             found = self._search([inputs[index] for index in chosen], max_decoding_length, rules)
             outputs.update(zip(chosen, found, strict=True))
-        return [_Result([outputs[index]]) for index in range(len(inputs))]
+        return [_Hypotheses([outputs[index]]) for index in range(len(inputs))]
 
     @torch.inference_mode()
     def _search(self, inputs: list[list[str]], longest: int, rules: Any) -> list[list[str]]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from random import Random
 
 from benchmarks.papers import steps
-from benchmarks.papers.articles import Article, edited, unseen_articles
+from benchmarks.papers.articles import BilingualArticle, edited, unseen_articles
 from polyvote._corpus.alignment import align
 from polyvote._corpus.encoder import Encoder
 from polyvote_schemas.languages import Pair
@@ -34,7 +34,9 @@ def build(arguments: Namespace) -> None:
     clean, noisy, monolingual, rest = (articles[n * size : (n + 1) * size] for n in range(4))
     background = [sentence for article in rest for sentence in article.german]
     random = Random(0)
-    noisy = [Article(english, edited(german, background, random)) for english, german in noisy]
+    noisy = [
+        BilingualArticle(english, edited(german, background, random)) for english, german in noisy
+    ]
     german = [line for a in monolingual for line in edited(a.german, background, random)]
 
     _write(data, "CE", (pair for article in clean for pair in zip(*article, strict=True)))

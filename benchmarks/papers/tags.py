@@ -69,14 +69,14 @@ def _output(
     return steps.read_lines(path)
 
 
-class _Row(NamedTuple):
+class _MedianRun(NamedTuple):
     median: list[str]  # the output of the run with the median BLEU
     seeds: str
 
 
 def _print(title: str, outputs: dict[str, list[list[str]]], scorer: Scorer) -> None:
     rows = {
-        name: _Row(
+        name: _MedianRun(
             sorted(runs, key=scorer.bleu)[(len(runs) - 1) // 2],
             ", ".join(f"{scorer.bleu(run):.2f}" for run in runs),
         )

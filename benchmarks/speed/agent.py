@@ -6,7 +6,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.speed.bench import Bench, Figures, latencies, timed
+from benchmarks.speed.bench import Bench, Measurements, latencies, timed
 from benchmarks.speed.load import Load
 from tests.support.pipeline import Pipeline
 from tests.support.processes import POLYVOTE, ROOT, Process
@@ -16,7 +16,7 @@ _REQUESTS = 20_000
 _LONE_REQUESTS = 300
 
 
-def measure(bench: Bench) -> Figures:
+def measure(bench: Bench) -> Measurements:
     recordings = record(bench.new_folder(), lines=5000)
     folder = recordings.path.parent
     with bench.pipeline(folder) as pipeline:

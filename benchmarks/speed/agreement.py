@@ -11,7 +11,7 @@ from sacrebleu.metrics import BLEU
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 from sacrebleu.tokenizers.tokenizer_re import TokenizerRegexp
 
-from benchmarks.speed.bench import Bench, Figures, timed
+from benchmarks.speed.bench import Bench, Measurements, timed
 from benchmarks.speed.sentences import sentences
 from polyvote_streams.voting.agreement import agreements
 
@@ -19,7 +19,7 @@ _BLEU = BLEU(smooth_method="add-k", smooth_value=1, effective_order=True)
 _Vote = Callable[[list[str]], list[float]]
 
 
-def measure(bench: Bench) -> Figures:
+def measure(bench: Bench) -> Measurements:
     figures = {}
     for size, count in ((3, 1500), (20, 60)):
         votes = _votes(size, count)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from tests.support.pipeline import Broker, Pipeline
 
 _Value = TypeVar("_Value")
-Figures = dict[str, float]
+Measurements = dict[str, float]
 
 
 class Bench(ExitStack):
@@ -69,6 +69,6 @@ def timed(work: Callable[[], _Value]) -> tuple[float, _Value]:
     return time.perf_counter() - started, value
 
 
-def latencies(name: str, seconds: list[float]) -> Figures:
+def latencies(name: str, seconds: list[float]) -> Measurements:
     p99 = quantiles(seconds, n=100, method="inclusive")[98] if len(seconds) > 1 else seconds[0]
     return {f"{name}_median_ms": median(seconds) * 1000, f"{name}_p99_ms": p99 * 1000}

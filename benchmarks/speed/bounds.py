@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.request import urlopen
 
-from benchmarks.speed.bench import Bench, Figures, latencies, timed
+from benchmarks.speed.bench import Bench, Measurements, latencies, timed
 from benchmarks.speed.load import Load
 from tests.support.pipeline import Pipeline
 from tests.support.processes import Process, eventually, free_port
@@ -15,7 +15,7 @@ from tests.support.recordings import Recordings, record
 _BURST = 100_000
 
 
-def measure(bench: Bench) -> Figures:
+def measure(bench: Bench) -> Measurements:
     recordings = record(bench.new_folder(), lines=5000)
     small, _ = _one_task(bench, recordings, _BURST // 10)
     large, peak = _one_task(bench, recordings, _BURST)
@@ -39,7 +39,7 @@ def _one_task(bench: Bench, recordings: Recordings, count: int) -> tuple[float, 
         return timed(lambda: load.run(requests))[0], _peak_mb(agent)
 
 
-def _chats_during_a_burst(bench: Bench, recordings: Recordings) -> Figures:
+def _chats_during_a_burst(bench: Bench, recordings: Recordings) -> Measurements:
     requests = recordings.interleaved(_BURST, tasks=1)
     is_over = threading.Event()
 
@@ -63,7 +63,7 @@ def _chats_during_a_burst(bench: Bench, recordings: Recordings) -> Figures:
     return figures | latencies("chat_other_partition", other.result())
 
 
-def _many_tasks(bench: Bench, recordings: Recordings) -> Figures:
+def _many_tasks(bench: Bench, recordings: Recordings) -> Measurements:
     recordings.rewrite(expiry_seconds=60)
     numbered = enumerate(recordings.interleaved(_BURST, tasks=1))
     requests = [(f"task-{n}", request) for n, (_, request) in numbered]

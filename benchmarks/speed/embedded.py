@@ -1,12 +1,12 @@
 """Twenty tasks through the embedded runner, beside bare CTranslate2."""
 
 from benchmarks.speed.bare import bare_seconds
-from benchmarks.speed.bench import Bench, Figures, timed
+from benchmarks.speed.bench import Bench, Measurements, timed
 from benchmarks.speed.sentences import twenty_tasks
 from polyvote import Translator
 
 
-def measure(bench: Bench) -> Figures:
+def measure(bench: Bench) -> Measurements:
     requests = twenty_tasks(bench.task_lines)
     with Translator(bench.models) as translator:
         translator.translate("This loads the models.", source="en", target="de")

@@ -1,12 +1,12 @@
 """Twenty tasks through Kafka, the agent and a worker, beside bare CTranslate2."""
 
 from benchmarks.speed.bare import bare_seconds
-from benchmarks.speed.bench import Bench, Figures, timed
+from benchmarks.speed.bench import Bench, Measurements, timed
 from benchmarks.speed.sentences import twenty_tasks
 from polyvote import Client
 
 
-def measure(bench: Bench) -> Figures:
+def measure(bench: Bench) -> Measurements:
     requests = twenty_tasks(bench.task_lines)
     with bench.pipeline(bench.models.parent) as pipeline:
         for part in ("worker", "agent"):

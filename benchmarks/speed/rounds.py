@@ -1,11 +1,11 @@
 """One document in rounds, beside the paper's one request at a time."""
 
-from benchmarks.speed.bench import Bench, Figures, timed
+from benchmarks.speed.bench import Bench, Measurements, timed
 from benchmarks.speed.sentences import sentences
 from polyvote import Translator
 
 
-def measure(bench: Bench) -> Figures:
+def measure(bench: Bench) -> Measurements:
     document = sentences(500)
     in_rounds = _lines_per_second(bench, document, window=None)
     # From the middle, because a task's first requests may be put to more systems than the rest.

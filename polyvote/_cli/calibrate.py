@@ -12,7 +12,7 @@ from polyvote_schemas import limits
 from polyvote_schemas.ecosystem_file import load_ecosystem
 from polyvote_schemas.errors import PolyvoteError, UsageError
 from polyvote_schemas.messages import Failure
-from polyvote_schemas.priors import Scope
+from polyvote_schemas.priors import PriorsKey
 from polyvote_schemas.text_files import decode_text, read_text, split_lines
 from polyvote_streams.voting.calibration import calibrated
 
@@ -57,12 +57,12 @@ def _calibrate(arguments: argparse.Namespace) -> int:
     priors = calibrated(zip(lines, translations, strict=True), pair.target)
     if not priors:
         raise PolyvoteError(f"no line was translated by three systems; {complaints[0]}")
-    scope = Scope(pair, arguments.domain)
-    write_priors(arguments.ecosystem, scope, priors)
+    priors_key = PriorsKey(pair, arguments.domain)
+    write_priors(arguments.ecosystem, priors_key, priors)
 
     for system, prior in priors.items():
         print(f"{prior:.4f}  {system}")
-    _log.info("wrote the priors of %s to %s", scope, arguments.ecosystem)
+    _log.info("wrote the priors of %s to %s", priors_key, arguments.ecosystem)
     if len(lines) < _FEW_LINES:
         complaints.append(f"priors from {len(lines)} lines are rough; 50 or more do better")
     if ecosystem.voting.policy != "voting-2-audit":

@@ -17,7 +17,7 @@ from polyvote._evaluation.figures import summarised
 from polyvote._evaluation.schedule import measure_all
 from polyvote._evaluation.sets import TaskSet
 from polyvote._evaluation.tables import print_tables
-from polyvote._evaluation.trial import Protocol
+from polyvote._evaluation.trial import TrialPlan
 from polyvote._output.files import output_to
 from polyvote_schemas.ecosystem import Ecosystem, PolicyName, Voting
 from polyvote_schemas.ecosystem_file import overridden
@@ -43,11 +43,9 @@ def _evaluate(arguments: argparse.Namespace) -> int:
         trials = [_prepared(task, tasks, voting, file, arguments) for task in tasks]
         policies = list(dict.fromkeys(arguments.policy or get_args(PolicyName)))
         _warn_of_surprises([task for task, _ in trials], tasks, file)
-        protocol = Protocol(
-            policies, arguments.runs, arguments.task_lines, arguments.feedback_every
-        )
+        plan = TrialPlan(policies, arguments.runs, arguments.task_lines, arguments.feedback_every)
 
-        measured = measure_all(trials, protocol, arguments.jobs)
+        measured = measure_all(trials, plan, arguments.jobs)
         figures = {label: found for label, (found, _) in measured.items()}
 
         settings = {key: getattr(voting, key) for key in _VOTING}

@@ -10,14 +10,14 @@ from tomlkit.items import InlineTable
 
 from polyvote._output.files import output_to
 from polyvote_schemas.errors import EcosystemError
-from polyvote_schemas.priors import Scope
+from polyvote_schemas.priors import PriorsKey
 from polyvote_schemas.text_files import decode_text
 
 
-def write_priors(path: Path, scope: Scope, priors: Mapping[str, float]) -> None:
+def write_priors(path: Path, key: PriorsKey, priors: Mapping[str, float]) -> None:
     saved = path.read_bytes()
     try:
-        text = _with_priors(decode_text(saved, str(path)), scope, priors)
+        text = _with_priors(decode_text(saved, str(path)), key, priors)
     except (TOMLKitError, ValueError) as error:
         raise EcosystemError(f"{path}: {error}") from error
     if b"\r\n" in saved:
@@ -26,17 +26,18 @@ def write_priors(path: Path, scope: Scope, priors: Mapping[str, float]) -> None:
         file.write(text.encode("utf-8-sig" if saved.startswith(codecs.BOM_UTF8) else "utf-8"))
 
 
-def _with_priors(text: str, scope: Scope, priors: Mapping[str, float]) -> str:
+def _with_priors(text: str, key: PriorsKey, priors: Mapping[str, float]) -> str:
     document = tomlkit.parse(text)
     tables = document.get("priors", {})
-    if written := [key for key in tables if Scope.parse(key) == scope]:
-        table = tables[written[0]]
+    spellings = [written for written in tables if PriorsKey.parse(written) == key]
+    if spellings:
+        table = tables[spellings[0]]
         for system in set(table) - set(priors):
             del table[system]
         table.update(priors)
     elif isinstance(tables, InlineTable):
-        tables[str(scope)] = dict(priors)
+        tables[str(key)] = dict(priors)
     else:
         # As text, so that comments at the end of the file stay above the new table.
-        return text.rstrip("\n") + "\n\n" + tomlkit.dumps({"priors": {str(scope): dict(priors)}})
+        return text.rstrip("\n") + "\n\n" + tomlkit.dumps({"priors": {str(key): dict(priors)}})
     return tomlkit.dumps(document)

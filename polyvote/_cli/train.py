@@ -28,8 +28,8 @@ def add_commands(commands: options.Commands) -> None:
 
 
 def _train(arguments: argparse.Namespace) -> int:
-    from polyvote._training.entries import entries
     from polyvote._training.run import train
+    from polyvote._training.system_tables import system_tables
 
     recipe = load_recipe(arguments.recipe)
     recipe = structs.replace(recipe, scheme=arguments.scheme or recipe.scheme)
@@ -39,5 +39,5 @@ def _train(arguments: argparse.Namespace) -> int:
     )
     train(recipe, settings, restart=arguments.restart)
     with output_to(None) as file:
-        file.write(entries(recipe, settings).encode())
+        file.write(system_tables(recipe, settings).encode())
     return 0

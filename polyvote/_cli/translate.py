@@ -14,7 +14,7 @@ from polyvote._cli import options
 from polyvote._cli.tally import Tally
 from polyvote._documents.document import Document, Line, of_lines
 from polyvote._documents.formats import EXTENSIONS, format_named, format_of, read_document
-from polyvote._documents.report import Report
+from polyvote._documents.report import ReviewReport
 from polyvote._documents.results import apply_result
 from polyvote._output.files import output_to
 from polyvote._output.progress import progress
@@ -115,7 +115,7 @@ def _runner(arguments: argparse.Namespace) -> Runner:
 
 
 @contextmanager
-def _report(arguments: argparse.Namespace) -> Iterator[Report | None]:
+def _report(arguments: argparse.Namespace) -> Iterator[ReviewReport | None]:
     """Its file is opened first, so that a wrong path costs no translation."""
     path: Path | None = arguments.report
     if path is None:
@@ -126,7 +126,7 @@ def _report(arguments: argparse.Namespace) -> Iterator[Report | None]:
     }:
         raise UsageError(f"--report: {path} is also the input or the output")
     with output_to(path) as file:
-        yield (report := Report())
+        yield (report := ReviewReport())
         file.write(report.written(path))
 
 

@@ -14,9 +14,9 @@ from polyvote_schemas.languages import Pair, is_written_without_spaces
 # The search keeps a byte for every pair of sentences.
 MOST_SENTENCES = 20_000
 
-# The numbers of source and target sentences that a step takes.
+# The numbers of source and target sentences that a move takes.
 _SKIP_SOURCE, _SKIP_TARGET = (1, 0), (0, 1)
-_STEPS = (_SKIP_SOURCE, (1, 1), (1, 2), (2, 1), _SKIP_TARGET)
+_MOVES = (_SKIP_SOURCE, (1, 1), (1, 2), (2, 1), _SKIP_TARGET)
 # A link gains its cosine less these, and a skip gains nothing. Fitted to the default encoder.
 _LINK_COST = 0.35
 _MERGE_COST = 0.01
@@ -71,13 +71,13 @@ def best_links(source: Encoded, target: Encoded) -> list[Link]:
 def _search(source: Encoded, target: Encoded, usual: float) -> list[Link]:
     sources, targets = _spans(source), _spans(target)
     rows, columns = len(source.lengths) + 1, len(target.lengths) + 1
-    # steps[i, j] is the last step of the best way through i source and j target sentences.
-    steps = np.zeros((rows, columns), np.uint8)
+    # moves[i, j] is the last move of the best way through i source and j target sentences.
+    moves = np.zeros((rows, columns), np.uint8)
     totals = {0: np.zeros(columns)}
     for i in range(1, rows):
-        options = np.full((len(_STEPS) - 1, columns), -np.inf)
+        options = np.full((len(_MOVES) - 1, columns), -np.inf)
         options[0] = totals[i - 1]
-        for option, (a, b) in zip(options[1:], _STEPS[1:-1], strict=True):
+        for option, (a, b) in zip(options[1:], _MOVES[1:-1], strict=True):
             if a <= i:
                 (ours, our_lengths), (theirs, their_lengths) = sources[a], targets[b]
                 surprise = length_gap(our_lengths[i - a], their_lengths) - usual
@@ -86,13 +86,13 @@ def _search(source: Encoded, target: Encoded, usual: float) -> list[Link]:
         best = options.max(axis=0)
         # Skipping target sentences is free, so it is a running maximum.
         totals[i] = np.maximum.accumulate(best)
-        steps[i] = np.where(totals[i] > best, _STEPS.index(_SKIP_TARGET), options.argmax(axis=0))
+        moves[i] = np.where(totals[i] > best, _MOVES.index(_SKIP_TARGET), options.argmax(axis=0))
         totals.pop(i - 2, None)
 
     links = []
     i, j = rows - 1, columns - 1
     while i and j:
-        a, b = _STEPS[steps[i, j]]
+        a, b = _MOVES[moves[i, j]]
         i, j = i - a, j - b
         if a and b:
             cosine = float(sources[a][0][i] @ targets[b][0][j])

@@ -25,7 +25,7 @@ class Article(NamedTuple):
     text: str
 
 
-class _Record(msgspec.Struct):
+class _JsonArticle(msgspec.Struct):
     text: str
     id: str | int | None = None
     date: str | int | None = None
@@ -42,14 +42,14 @@ def read_articles(path: Path) -> Iterator[Article]:
         if not line.strip():
             continue
         try:
-            record = msgspec.json.decode(line, type=_Record)
+            given = msgspec.json.decode(line, type=_JsonArticle)
         except (msgspec.DecodeError, RecursionError) as error:
             raise UsageError(
                 f"{path}: line {number}: {error}; give a folder of text files, "
                 'or JSON lines with "id", "date" and "text"'
             ) from error
-        name = f"{path}:{number}" if record.id is None else str(record.id)
-        yield Article(name, _date_in(str(record.date)), record.text)
+        name = f"{path}:{number}" if given.id is None else str(given.id)
+        yield Article(name, _date_in(str(given.date)), given.text)
 
 
 def _date_in(written: str) -> date | None:

@@ -18,14 +18,14 @@ from polyvote_schemas.languages import Pair, closest_pair
 _TEXTS_PER_BATCH = 128
 
 
-class Attempt(NamedTuple):
+class BackTranslation(NamedTuple):
     original: str
     translation: str  # empty if it failed
     system: str
     error: str = "the translation is empty"
 
 
-Translate = Callable[[Iterable[str]], Iterator[Attempt]]
+Translate = Callable[[Iterable[str]], Iterator[BackTranslation]]
 
 
 def back_translator(
@@ -50,21 +50,21 @@ def back_translator(
     return [system], partial(_by_system, OneSystem(ecosystem, system, pair))
 
 
-def _by_system(system: OneSystem, texts: Iterable[str]) -> Iterator[Attempt]:
+def _by_system(system: OneSystem, texts: Iterable[str]) -> Iterator[BackTranslation]:
     for text, outcome in system.decode(texts, _TEXTS_PER_BATCH):
         if isinstance(outcome, str):
-            yield Attempt(text, one_line(outcome), system.name)
+            yield BackTranslation(text, one_line(outcome), system.name)
         else:
-            yield Attempt(text, "", system.name, outcome.message)
+            yield BackTranslation(text, "", system.name, outcome.message)
 
 
-def _by_vote(runner: Runner, pair: Pair, texts: Iterable[str]) -> Iterator[Attempt]:
+def _by_vote(runner: Runner, pair: Pair, texts: Iterable[str]) -> Iterator[BackTranslation]:
     sent, originals = tee(texts)
     results = runner.stream(sent, source=pair.source, target=pair.target)
     for result, text in zip(results, originals, strict=True):
         translation = one_line(result.text or "")
         winner = result.system or ""
         if result.error:
-            yield Attempt(text, translation, winner, result.error.message)
+            yield BackTranslation(text, translation, winner, result.error.message)
         else:
-            yield Attempt(text, translation, winner)
+            yield BackTranslation(text, translation, winner)

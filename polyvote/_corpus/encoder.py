@@ -13,8 +13,8 @@ from polyvote._output.progress import Advance, untracked
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.paths import model_folder
 
-# The model was trained on no more, so a longer text is encoded in parts.
-_PART_TOKENS = 128
+# The model was trained on no more, so a longer text is encoded in chunks.
+_CHUNK_TOKENS = 128
 _BATCH_TOKENS = 1024
 
 Floats = NDArray[np.float32]
@@ -66,7 +66,7 @@ class Encoder:
     def encode(self, texts: Sequence[str], advance: Advance = untracked) -> Encoded:
         sums = np.zeros((len(texts), self._width), np.float32)
         lengths = np.zeros(len(texts), np.float32)
-        for row, vectors in self._parts(texts):
+        for row, vectors in self._chunks(texts):
             if not lengths[row]:
                 advance(1)
             sums[row] += vectors.sum(axis=0)
@@ -76,21 +76,21 @@ class Encoder:
     def token_vectors(self, texts: Sequence[str]) -> list[Floats]:
         """For each text a row for each token."""
         found = [np.zeros((0, self._width), np.float32)] * len(texts)
-        for row, vectors in self._parts(texts):
+        for row, vectors in self._chunks(texts):
             found[row] = np.concatenate([found[row], vectors[1:-1]])
         return found
 
-    def _parts(self, texts: Sequence[str]) -> Iterator[tuple[int, Floats]]:
-        """Each part's text and vectors, those of the start and end tokens included."""
+    def _chunks(self, texts: Sequence[str]) -> Iterator[tuple[int, Floats]]:
+        """Each chunk's text and vectors, those of the start and end tokens included."""
         tokens = self._tokeniser.encode_batch(texts, add_special_tokens=False)
-        step = _PART_TOKENS - 2
-        parts = [
+        step = _CHUNK_TOKENS - 2
+        chunks = [
             (row, [self._start, *ids[at : at + step], self._end])
             for row, ids in enumerate(text.ids for text in tokens)
             for at in range(0, len(ids), step)
         ]
-        # Like lengths batch well. A text's parts stay in order, since only its last is shorter.
-        unread = iter(sorted(parts, key=lambda part: -len(part[1])))
+        # Like lengths batch well. A text's chunks stay in order, since only its last is shorter.
+        unread = iter(sorted(chunks, key=lambda chunk: -len(chunk[1])))
         for longest in unread:
             batch = [longest, *islice(unread, _BATCH_TOKENS // len(longest[1]) - 1)]
             states = self._forward([ids for _, ids in batch])

@@ -11,7 +11,7 @@ from polyvote._corpus.encoder import Encoder, Floats, unit_rows
 from polyvote._corpus.lengths import length_gap, usual_gap
 from polyvote_schemas.languages import Pair, is_written_without_spaces
 
-_BATCH = 256
+_PAIRS_PER_BATCH = 256
 _LONGEST_TEXT = 5000
 # The usual length of a translation is learned from this many pairs that look related.
 _SAMPLE = 5000
@@ -23,7 +23,7 @@ _IMBALANCE_WEIGHT = 3
 _UNRELATED_BELOW = 0.45
 
 
-class Verdict(NamedTuple):
+class ScoredPair(NamedTuple):
     source: str
     target: str
     score: float
@@ -44,12 +44,12 @@ def default_threshold(languages: Pair) -> float:
     return defaults.EQUIVALENCE_WITHOUT_SPACES if is_unspaced else defaults.EQUIVALENCE
 
 
-def judge(
+def score_pairs(
     pairs: Iterable[tuple[str, str]], encoder: Encoder, threshold: float
-) -> Iterator[Verdict]:
+) -> Iterator[ScoredPair]:
     unread = iter(pairs)
     gaps: list[float] = []
-    while batch := list(islice(unread, _BATCH)):
+    while batch := list(islice(unread, _PAIRS_PER_BATCH)):
         sources, targets = (
             encoder.token_vectors([text[:_LONGEST_TEXT] for text in side])
             for side in zip(*batch, strict=True)
@@ -60,14 +60,14 @@ def judge(
         usual = usual_gap(gaps)
         for (source, target), match in zip(batch, matches, strict=True):
             if max(len(source), len(target)) > _LONGEST_TEXT:
-                yield Verdict(source, target, 0, "too-long")
+                yield ScoredPair(source, target, 0, "too-long")
             elif match is None:
-                yield Verdict(source, target, 0, "empty")
+                yield ScoredPair(source, target, 0, "empty")
             elif source == target and sum(map(str.isalpha, source)) > 30:  # Not just a name.
-                yield Verdict(source, target, 0, "untranslated")
+                yield ScoredPair(source, target, 0, "untranslated")
             else:
                 score = _score(match, usual)
-                yield Verdict(source, target, score, _flaw(match) if score < threshold else None)
+                yield ScoredPair(source, target, score, _flaw(match) if score < threshold else None)
 
 
 def _match(source: Floats, target: Floats) -> _Match | None:

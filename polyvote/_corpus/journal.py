@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 import filelock
 
-from polyvote._corpus.back_translation import Attempt
+from polyvote._corpus.back_translation import BackTranslation
 from polyvote._corpus.documents import digest
 from polyvote._corpus.pairs import one_line
 from polyvote._corpus.tsv import cells_of, row
@@ -30,8 +30,8 @@ class Journal:
                 self._seen.add(key)
                 yield text
 
-    def add(self, attempt: Attempt) -> None:
-        self._file.write(row(attempt.translation, attempt.original, attempt.system))
+    def add(self, made: BackTranslation) -> None:
+        self._file.write(row(made.translation, made.original, made.system))
         self._file.flush()
 
     def _read_back(self, header: bytes, systems: Collection[str]) -> int:

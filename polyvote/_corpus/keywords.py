@@ -30,7 +30,7 @@ def terms(text: str) -> Iterator[str]:
             yield run
 
 
-class Vocabulary:
+class TermRarity:
     """How rare each term is in a collection."""
 
     def __init__(self, texts: Iterable[str]) -> None:

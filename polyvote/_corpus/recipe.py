@@ -18,7 +18,7 @@ Scheme = Literal["none", "single-tag", "single-tag-bt", "two-types", "multi-tag"
 
 _Text = Annotated[str, Meta(min_length=1)]
 # Names and styles are spelled into tags.
-_LABEL = re.compile(r"[A-Za-z0-9_-]{1,32}")
+_TAG_NAME = re.compile(r"[A-Za-z0-9_-]{1,32}")
 
 
 class Corpus(Struct, frozen=True, kw_only=True):
@@ -85,14 +85,14 @@ def _recipe(document: dict[str, Any], folder: Path) -> Recipe:
 
 
 def _corpus(name: str, table: object, folder: Path) -> Corpus:
-    _check_label(name, "corpora")
+    _check_tag_name(name, "corpora")
     key = f"corpora.{name}"
     if name == "BT":
         raise UsageError(f"{key}: <BT> is the tag of all back-translated text; choose another name")
     corpus = convert_table(as_table(table, key), Corpus, f"{key}.")
     for side in ("source_style", "target_style"):
         if (style := getattr(corpus, side)) is not None:
-            _check_label(style, f"{key}.{side}")
+            _check_tag_name(style, f"{key}.{side}")
     given = {k: getattr(corpus, k) for k in ("file", "source", "target") if getattr(corpus, k)}
     if list(given) not in (["file"], ["source", "target"]):
         raise UsageError(f"{key}: give either file (TSV or TMX), or both source and target")
@@ -100,10 +100,10 @@ def _corpus(name: str, table: object, folder: Path) -> Corpus:
     return structs.replace(corpus, **located)
 
 
-def _check_label(label: str, key: str) -> None:
-    if not _LABEL.fullmatch(label):
+def _check_tag_name(name: str, key: str) -> None:
+    if not _TAG_NAME.fullmatch(name):
         raise UsageError(
-            f"{key}: {label!r} becomes part of a tag, so it is up to 32 ASCII letters, digits, "
+            f"{key}: {name!r} becomes part of a tag, so it is up to 32 ASCII letters, digits, "
             "dashes and underscores"
         )
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from polyvote._corpus.articles import Article
 from polyvote._corpus.documents import digest, sentences_of
-from polyvote._corpus.keywords import KeywordIndex, Vocabulary
+from polyvote._corpus.keywords import KeywordIndex, TermRarity
 from polyvote_schemas.errors import UsageError
 
 # Called for each pass over a collection, so that none is held in memory.
@@ -60,9 +60,9 @@ def select(
 def _similarity_to(translated: Articles, candidates: Articles) -> Callable[[str], float]:
     if not any(article.text.strip() for article in translated()):
         raise UsageError("--translated: has no articles")
-    vocabulary = Vocabulary(article.text for article in chain(translated(), candidates()))
-    index = KeywordIndex(vocabulary.keywords(article.text) for article in translated())
-    return lambda text: index.similarity(vocabulary.keywords(text))
+    rarity = TermRarity(article.text for article in chain(translated(), candidates()))
+    index = KeywordIndex(rarity.keywords(article.text) for article in translated())
+    return lambda text: index.similarity(rarity.keywords(text))
 
 
 def _is_in_period(article: Article, criteria: Criteria) -> bool:

@@ -5,10 +5,10 @@ from polyvote._corpus.recipe import Recipe, Scheme
 
 def tags_of(recipe: Recipe, name: str, scheme: Scheme | None = None) -> tuple[str, ...]:
     """The tags that go before each source text of the corpus. `scheme` overrides the recipe's."""
-    return tuple(f"<{label}>" for label in _labels(recipe, name, scheme or recipe.scheme))
+    return tuple(f"<{tag_name}>" for tag_name in _tag_names(recipe, name, scheme or recipe.scheme))
 
 
-def _labels(recipe: Recipe, name: str, scheme: Scheme) -> list[str]:
+def _tag_names(recipe: Recipe, name: str, scheme: Scheme) -> list[str]:
     corpus = recipe.corpora[name]
     domain = corpus.adapted_to or name
     match scheme:

@@ -13,7 +13,7 @@ _MOST_WORDS = 5
 _ENDING = re.compile(r"(?:\.\.\.|[…:：?？])? *$")
 
 
-class Label(NamedTuple):
+class MenuLabel(NamedTuple):
     """`text` is without its mark, since a system leaves a marked word untranslated."""
 
     text: str
@@ -21,7 +21,7 @@ class Label(NamedTuple):
     key: str = ""
 
     @classmethod
-    def of(cls, message: str) -> "Label":
+    def of(cls, message: str) -> "MenuLabel":
         found = _LABEL.fullmatch(message)
         if not found or len(message.split()) > _MOST_WORDS or _IDENTIFIER.search(message):
             return cls(message)

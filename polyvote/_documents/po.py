@@ -9,7 +9,7 @@ import polib
 from babel import UnknownLocaleError
 from babel.messages.plurals import get_plural
 
-from polyvote._documents.access_keys import Label
+from polyvote._documents.access_keys import MenuLabel
 from polyvote._documents.catalogues import is_same_language, refuse_other_language
 from polyvote._documents.document import Document, units_of
 from polyvote._documents.strings import string_pieces
@@ -99,7 +99,7 @@ def _gap(entry: polib.POEntry, singulars: list[Callable[[str], bool]]) -> _Gap:
         return Passage(string_pieces(text, entry.linenum or 1, kept=_SHELTERED))
 
     if not entry.msgid_plural:
-        return _Gap(entry, {} if entry.msgstr else {0: passage(Label.of(entry.msgid).text)})
+        return _Gap(entry, {} if entry.msgstr else {0: passage(MenuLabel.of(entry.msgid).text)})
     singular, plural = passage(entry.msgid), passage(entry.msgid_plural)
     missing = [form for form in range(len(singulars)) if not entry.msgstr_plural.get(form)]
     if len(missing) == len(singulars):
@@ -115,6 +115,6 @@ def _fill(gap: _Gap) -> None:
     if entry.msgid_plural:
         entry.msgstr_plural.update({form: passage.written() for form, passage in forms.items()})
     else:
-        entry.msgstr = Label.of(entry.msgid).marked(forms[0].written())
+        entry.msgstr = MenuLabel.of(entry.msgid).marked(forms[0].written())
     if "fuzzy" not in entry.flags:
         entry.flags.insert(0, "fuzzy")

@@ -33,22 +33,22 @@ td {{ white-space: pre-wrap }}
 """
 
 
-class _Row(NamedTuple):
+class _ReportedUnit(NamedTuple):
     line: int
     source: str
     result: Result
 
 
-class Report:
+class ReviewReport:
     def __init__(self) -> None:
-        self._failed: list[_Row] = []
-        self._translated: list[_Row] = []
+        self._failed: list[_ReportedUnit] = []
+        self._translated: list[_ReportedUnit] = []
 
     def add(self, line: int, source: str, result: Result) -> None:
         if result.error:
-            self._failed.append(_Row(line, source, result))
+            self._failed.append(_ReportedUnit(line, source, result))
         elif result.candidates:
-            self._translated.append(_Row(line, source, result))
+            self._translated.append(_ReportedUnit(line, source, result))
             if len(self._translated) > 2 * ROWS:
                 self._translated = self._least_agreed()
 
@@ -64,7 +64,7 @@ class Report:
         # Excel takes a file for UTF-8 only with the mark.
         return sheet.getvalue().encode("utf-8-sig")
 
-    def _least_agreed(self) -> list[_Row]:
+    def _least_agreed(self) -> list[_ReportedUnit]:
         """A lone candidate has no agreement, and comes last."""
         return heapq.nsmallest(
             ROWS, self._translated, lambda row: (row.result.agreement is None, row.result.agreement)

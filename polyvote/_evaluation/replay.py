@@ -13,7 +13,7 @@ from polyvote_streams.tasks.rules import Rules
 from polyvote_streams.voting.agreement import count_ngrams, similarity
 
 
-class Run(NamedTuple):
+class Selections(NamedTuple):
     """By line: the system that won, if any was needed, and those asked, for feedback too."""
 
     chosen: list[str | None]
@@ -56,18 +56,18 @@ class Replayer:
             rows[one][other] = rows[other][one] = value
         return rows
 
-    def run(self, rules: Rules) -> Run:
+    def run(self, rules: Rules) -> Selections:
         """Outputs are found by line, so a repeated source line keeps each of its translations."""
         dispatcher = Dispatcher(rules)
-        run = Run([None] * len(self._task.source), [[] for _ in self._task.source])
+        selections = Selections([None] * len(self._task.source), [[] for _ in self._task.source])
         for name, entry, _ in self._entries:
             dispatcher.accept(name, entry)
         while (outbox := dispatcher.take_outbox()).jobs or outbox.reports:
             for report in outbox.reports:
-                run.chosen[self._entries[report.entry.offset][2]] = report.result.system
+                selections.chosen[self._entries[report.entry.offset][2]] = report.result.system
             for system, jobs in outbox.jobs.items():
                 for job in jobs:
                     line = self._entries[job.offset][2]
-                    run.asked[line].append(system)
+                    selections.asked[line].append(system)
                     dispatcher.answer(system, job.offset, self._task.outputs[system][line])
-        return run
+        return selections

@@ -9,7 +9,7 @@ from functools import partial
 
 from polyvote._evaluation.figures import TaskFigures
 from polyvote._evaluation.sets import TaskSet
-from polyvote._evaluation.trial import Choices, Protocol, Trial
+from polyvote._evaluation.trial import Choices, Trial, TrialPlan
 from polyvote._output.progress import Advance, is_on_terminal, progress
 from polyvote_schemas.ecosystem import Ecosystem
 
@@ -18,12 +18,12 @@ _Trials = Sequence[tuple[TaskSet, Ecosystem]]
 _Measured = tuple[TaskFigures, Choices]
 
 
-def measure_all(trials: _Trials, protocol: Protocol, jobs: int) -> dict[str, _Measured]:
+def measure_all(trials: _Trials, plan: TrialPlan, jobs: int) -> dict[str, _Measured]:
     measured: dict[str, _Measured] = {}
     lines = sum(len(task.source) for task, _ in trials)
-    total = lines * len(protocol.policies) * protocol.runs
+    total = lines * len(plan.policies) * plan.runs
     with progress("Evaluating", total, is_logged=False) as advance:
-        results = _in_order(trials, protocol, min(jobs, len(trials)), advance)
+        results = _in_order(trials, plan, min(jobs, len(trials)), advance)
         for (task, _), result in zip(trials, results, strict=True):
             measured[task.label] = result
             if not is_on_terminal():
@@ -31,19 +31,17 @@ def measure_all(trials: _Trials, protocol: Protocol, jobs: int) -> dict[str, _Me
     return measured
 
 
-def _in_order(
-    trials: _Trials, protocol: Protocol, jobs: int, advance: Advance
-) -> Iterator[_Measured]:
+def _in_order(trials: _Trials, plan: TrialPlan, jobs: int, advance: Advance) -> Iterator[_Measured]:
     if jobs == 1:
         for task, ecosystem in trials:
-            yield _measure(task, ecosystem, protocol, partial(advance, len(task.source)))
+            yield _measure(task, ecosystem, plan, partial(advance, len(task.source)))
         return
     # Not forked, since the progress display and the engines have threads.
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _end_quietly_on_ctrl_c)
     try:
-        for future in [pool.submit(_measure, *trial, protocol) for trial in trials]:
+        for future in [pool.submit(_measure, *trial, plan) for trial in trials]:
             figures, choices = future.result()
-            advance(figures.lines * len(protocol.policies) * protocol.runs)
+            advance(figures.lines * len(plan.policies) * plan.runs)
             yield figures, choices
     finally:
         pool.shutdown(cancel_futures=True)
@@ -52,10 +50,10 @@ def _in_order(
 def _measure(
     task: TaskSet,
     ecosystem: Ecosystem,
-    protocol: Protocol,
+    plan: TrialPlan,
     after_each_run: Callable[[], None] = lambda: None,
 ) -> _Measured:
-    trial = Trial(task, ecosystem, protocol)
+    trial = Trial(task, ecosystem, plan)
     return trial.measure(after_each_run), trial.choices
 
 

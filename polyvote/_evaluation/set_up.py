@@ -8,7 +8,7 @@ from random import Random
 from polyvote._evaluation.sets import TaskSet
 from polyvote_schemas.ecosystem import Ecosystem, RecordedSystem, System, Voting
 from polyvote_schemas.languages import closest_pair
-from polyvote_schemas.priors import Scope
+from polyvote_schemas.priors import PriorsKey
 from polyvote_streams.voting.calibration import calibrated
 
 _log = logging.getLogger("polyvote")
@@ -41,9 +41,10 @@ def ecosystem_for(task: TaskSet, voting: Voting, file: Ecosystem | None = None) 
     if file:
         pair = closest_pair(*task.pair, file.systems_by_pair())
         for written, table in file.priors.items():
-            if (scope := Scope.parse(written)).pair == pair:
+            key = PriorsKey.parse(written)
+            if key.pair == pair:
                 present = {name: prior for name, prior in table.items() if name in systems}
-                priors[str(Scope(task.pair, scope.domain))] = present
+                priors[str(PriorsKey(task.pair, key.domain))] = present
     return Ecosystem(voting=voting, systems=systems, priors=priors)
 
 

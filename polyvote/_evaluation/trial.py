@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from polyvote._evaluation.figures import Figures, TaskFigures, mean_of, over_runs
 from polyvote._evaluation.language_model import LanguageModel
-from polyvote._evaluation.replay import Replayer, Run
+from polyvote._evaluation.replay import Replayer, Selections
 from polyvote._evaluation.scoring import Scorer
 from polyvote._evaluation.sets import TaskSet
 from polyvote_schemas.ecosystem import Ecosystem, PolicyName
@@ -21,7 +21,9 @@ Choices = dict[str, list[list[str | None]]]
 
 
 @dataclass(frozen=True)
-class Protocol:
+class TrialPlan:
+    """Which policies are tried, how often, and with what tasks and feedback."""
+
     policies: Sequence[PolicyName]
     runs: int
     task_lines: int | None = None
@@ -29,12 +31,12 @@ class Protocol:
 
 
 class Trial:
-    def __init__(self, task: TaskSet, ecosystem: Ecosystem, protocol: Protocol) -> None:
-        self.replayer = Replayer(task, protocol.task_lines, protocol.feedback_every)
+    def __init__(self, task: TaskSet, ecosystem: Ecosystem, plan: TrialPlan) -> None:
+        self.replayer = Replayer(task, plan.task_lines, plan.feedback_every)
         self.choices: Choices = {}
         self._task = task
         self._ecosystem = ecosystem
-        self._protocol = protocol
+        self._plan = plan
         self._scorer = Scorer(task.reference, task.pair.target)
         self._lengths = [len(line.strip().encode()) for line in task.source]
 
@@ -43,9 +45,9 @@ class Trial:
         alone = {name: self.figures(_asking([name] * lines)) for name in self._task.outputs}
         systems = dict(sorted(alone.items(), key=lambda item: item[1].bleu, reverse=True))
         runs: dict[str, list[Figures]] = {}
-        for policy in self._protocol.policies:
-            for run, figures in self._runs(policy):
-                self.choices.setdefault(policy, []).append(run.chosen)
+        for policy in self._plan.policies:
+            for selections, figures in self._runs(policy):
+                self.choices.setdefault(policy, []).append(selections.chosen)
                 runs.setdefault(policy, []).append(figures)
                 after_each_run()
         signatures, p_values = self._scorer.paired_bootstrap(
@@ -58,15 +60,15 @@ class Trial:
         }
         return TaskFigures(lines, signatures, systems, self._baselines(systems), policies, runs)
 
-    def _runs(self, policy: PolicyName) -> Iterator[tuple[Run, Figures]]:
+    def _runs(self, policy: PolicyName) -> Iterator[tuple[Selections, Figures]]:
         voting = self._ecosystem.voting
-        for nth in range(self._protocol.runs):
+        for nth in range(self._plan.runs):
             seeded = replace(voting, policy=policy, seed=voting.seed + nth)
             rules = self.replayer.rules(replace(self._ecosystem, voting=seeded))
             if nth == 0 or rules.policy.learns:
-                run = self.replayer.run(rules)
-                figures = self.figures(run)
-            yield run, figures
+                selections = self.replayer.run(rules)
+                figures = self.figures(selections)
+            yield selections, figures
 
     def _baselines(self, systems: Mapping[str, Figures]) -> dict[str, Figures]:
         ranked = list(systems.values())
@@ -88,16 +90,18 @@ class Trial:
             max(outputs, key=lambda name: self.replayer.similarity(outputs[name][line], reference))
             for line, reference in enumerate(self._task.reference)
         ]
-        return found | {"ceiling": self.figures(Run(closest, [list(outputs)] * len(closest)))}
+        return found | {
+            "ceiling": self.figures(Selections(closest, [list(outputs)] * len(closest)))
+        }
 
     def _texts(self, chosen: Sequence[str | None]) -> list[str]:
         outputs = self._task.outputs
         return ["" if name is None else outputs[name][line] for line, name in enumerate(chosen)]
 
-    def figures(self, run: Run) -> Figures:
-        texts = self._texts(run.chosen)
+    def figures(self, selections: Selections) -> Figures:
+        texts = self._texts(selections.chosen)
         # A blank line is no request.
-        paid = [pair for pair in zip(run.asked, self._lengths, strict=True) if pair[1]]
+        paid = [pair for pair in zip(selections.asked, self._lengths, strict=True) if pair[1]]
         systems = self._ecosystem.systems
         return Figures(
             bleu=self._scorer.bleu(texts),
@@ -108,8 +112,8 @@ class Trial:
         )
 
 
-def _asking(systems: Sequence[str]) -> Run:
-    return Run(list(systems), [[name] for name in systems])
+def _asking(systems: Sequence[str]) -> Selections:
+    return Selections(list(systems), [[name] for name in systems])
 
 
 @cache

@@ -12,7 +12,7 @@ from typing import Any
 import torch
 
 from polyvote._output.files import output_to
-from polyvote._training.mix import Batch, Mix, batches_of, epoch
+from polyvote._training.mix import Minibatch, Mix, batches_of, epoch
 from polyvote._training.network import Network
 from polyvote._training.settings import Settings
 from polyvote_schemas.errors import PolyvoteError, UsageError
@@ -78,7 +78,7 @@ def rate_factor(step: int, steps: int) -> float:
     return min(step / peak, (steps + 1 - step) / (steps + 1 - peak))
 
 
-def _all_batches(mix: Mix, settings: Settings) -> Iterator[Batch]:
+def _all_batches(mix: Mix, settings: Settings) -> Iterator[Minibatch]:
     for number in range(settings.epochs):
         yield from epoch(mix.training, settings.batch_tokens, f"{settings.seed}:{number}")
 

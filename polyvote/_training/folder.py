@@ -1,4 +1,4 @@
-"""A run's output folder. Its record says what is trained there, and whether that has finished."""
+"""A run's output folder. Its log says what is trained there, and whether that has finished."""
 
 import hashlib
 import shutil
@@ -18,12 +18,12 @@ from polyvote_schemas.errors import UsageError
 
 FORMAT = 1
 _LOCK = ".lock"
-_RECORD = "training.json"
+_RUN_LOG = "training.json"
 # A run may move, and carry on with other hardware.
 _FREE_TO_CHANGE = ("output", "device", "precision")
 
 
-class _Record(msgspec.Struct):
+class _RunLog(msgspec.Struct):
     format: int
     inputs: dict[str, Any]
     validation_losses: dict[int, float] | None = None
@@ -44,7 +44,7 @@ class Folder:
             names = {path.name for path in self.path.iterdir()}
         except OSError as error:
             raise UsageError(f"{self.path}: cannot be the output: {error.strerror}") from error
-        if _RECORD not in names and any(not name.startswith(".") for name in names):
+        if _RUN_LOG not in names and any(not name.startswith(".") for name in names):
             raise UsageError(f"{self.path}: holds other files; train into a new or empty folder")
         try:
             lock = filelock.FileLock(self.path / _LOCK).acquire(blocking=False)
@@ -57,36 +57,36 @@ class Folder:
 
     def is_finished(self, inputs: dict[str, Any]) -> bool:
         """Refuses a folder in which something else was trained."""
-        path = self.path / _RECORD
+        path = self.path / _RUN_LOG
         if not path.exists():
             return False
         advice = "--restart replaces it, and -o names another folder"
         try:
-            record = msgspec.json.decode(path.read_bytes(), type=_Record)
+            log = msgspec.json.decode(path.read_bytes(), type=_RunLog)
         except msgspec.DecodeError as error:
             raise UsageError(f"{path}: cannot be read: {error}; {advice}") from error
-        if record.format > FORMAT:
+        if log.format > FORMAT:
             raise UsageError(f"{path}: is from a later release of polyvote; {advice}")
         if not any(
             made.exists() for made in (self.checkpoint, self.transformers, self.ctranslate2)
         ):
             return False
-        keys = sorted({*inputs, *record.inputs})
-        changed = [key for key in keys if inputs.get(key) != record.inputs.get(key)]
+        keys = sorted({*inputs, *log.inputs})
+        changed = [key for key in keys if inputs.get(key) != log.inputs.get(key)]
         # Their order gives each tag its row, so a checkpoint would take one tag for another.
-        if not changed and _corpora_in(inputs) != _corpora_in(record.inputs):
+        if not changed and _corpora_in(inputs) != _corpora_in(log.inputs):
             changed = ["order of the corpora"]
         if changed:
             raise UsageError(
                 f"{self.path}: holds a run with different {', '.join(changed)}; {advice}"
             )
-        return record.kept_step is not None and self.ctranslate2.exists()
+        return log.kept_step is not None and self.ctranslate2.exists()
 
-    def record(
+    def write_log(
         self, inputs: dict[str, Any], losses: dict[int, float] | None, kept_step: int | None
     ) -> None:
-        encoded = msgspec.json.encode(_Record(FORMAT, inputs, losses, kept_step))
-        with output_to(self.path / _RECORD) as file:
+        encoded = msgspec.json.encode(_RunLog(FORMAT, inputs, losses, kept_step))
+        with output_to(self.path / _RUN_LOG) as file:
             file.write(msgspec.json.format(encoded) + b"\n")
 
     def remove_models(self) -> None:

@@ -19,7 +19,7 @@ _log = logging.getLogger("polyvote")
 _STRETCH = 4096
 
 
-Batch = list[Example]
+Minibatch = list[Example]
 
 
 class Mix(NamedTuple):
@@ -67,7 +67,7 @@ def _held_out(recipe: Recipe, name: str, settings: Settings) -> set[tuple[str, s
     return set(heapq.nsmallest(size, recipe.pairs_of(name), lambda p: zlib.crc32(p[0].encode())))
 
 
-def epoch(examples: Sequence[Example], batch_tokens: int, seed: str) -> list[Batch]:
+def epoch(examples: Sequence[Example], batch_tokens: int, seed: str) -> list[Minibatch]:
     """Every example once. The same seed gives the same batches, which resumption relies on."""
     rng = random.Random(seed)
     shuffled = rng.sample(examples, len(examples))
@@ -80,9 +80,9 @@ def epoch(examples: Sequence[Example], batch_tokens: int, seed: str) -> list[Bat
     return batches
 
 
-def batches_of(examples: Sequence[Example], batch_tokens: int) -> Iterator[Batch]:
+def batches_of(examples: Sequence[Example], batch_tokens: int) -> Iterator[Minibatch]:
     """Examples of like length, whose longer side holds at most `batch_tokens` once padded."""
-    batch: Batch = []
+    batch: Minibatch = []
     for example in sorted(examples, key=lambda example: example.length):
         if batch and (len(batch) + 1) * example.length > batch_tokens:
             yield batch

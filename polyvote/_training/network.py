@@ -7,7 +7,7 @@ from typing import Any
 import torch
 import transformers
 
-from polyvote._training.mix import Batch
+from polyvote._training.mix import Minibatch
 from polyvote._training.settings import Settings
 from polyvote_schemas.errors import UsageError
 
@@ -33,7 +33,7 @@ class Network:
         self._trained = [weights for weights in self.model.parameters() if weights.requires_grad]
         self.optimiser = torch.optim.AdamW(self._trained, weight_decay=0.0, fused=True)
 
-    def learn(self, batch: Batch, learning_rate: float, seed: int) -> float:
+    def learn(self, batch: Minibatch, learning_rate: float, seed: int) -> float:
         """One step. Dropout is seeded afresh, so a checkpoint needs no generator's state."""
         torch.manual_seed(seed)
         self.model.train(self._dropout)
@@ -46,7 +46,7 @@ class Network:
         self.optimiser.zero_grad()
         return float(loss.detach())
 
-    def mean_loss(self, batches: Iterable[Batch]) -> float:
+    def mean_loss(self, batches: Iterable[Minibatch]) -> float:
         """Cross-entropy for each target token."""
         self.model.eval()
         total = tokens = 0.0
@@ -57,7 +57,7 @@ class Network:
                 tokens += count
         return total / tokens
 
-    def _loss(self, batch: Batch) -> Any:
+    def _loss(self, batch: Minibatch) -> Any:
         sources, targets = zip(*batch, strict=True)
         with torch.autocast(self.device, torch.bfloat16, enabled=self.precision == "bfloat16"):
             return self.model(

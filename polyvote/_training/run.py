@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from polyvote._corpus.recipe import Recipe
-from polyvote._training.entries import tag_sets
 from polyvote._training.folder import Folder, inputs_of
 from polyvote._training.mix import read_mix
 from polyvote._training.settings import Settings
+from polyvote._training.system_tables import tag_sets
 from polyvote._training.vocabulary import Vocabulary
 from polyvote_schemas.errors import EcosystemError, PolyvoteError, UsageError
 from polyvote_workers.models import files, hub
@@ -57,7 +57,7 @@ def _train(
         if restart:
             folder.checkpoint.unlink(missing_ok=True)
         folder.remove_models()
-        folder.record(inputs, None, None)
+        folder.write_log(inputs, None, None)
         losses = fit(network, mix, settings, folder.checkpoint)
     except torch.OutOfMemoryError as error:
         raise PolyvoteError("the GPU's memory is full; lower training.batch_tokens") from error
@@ -67,7 +67,7 @@ def _train(
     network.model.save_pretrained(folder.transformers)
     vocabulary.save(base, folder.transformers)
     _export(folder, [*settings.model_tags, *tags])
-    folder.record(inputs, losses, kept)
+    folder.write_log(inputs, losses, kept)
     folder.checkpoint.unlink(missing_ok=True)
     _log.info("kept step %d, and wrote %s", kept, folder.ctranslate2)
 

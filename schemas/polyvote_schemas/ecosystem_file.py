@@ -22,7 +22,7 @@ from polyvote_schemas.ecosystem import (
 from polyvote_schemas.errors import EcosystemError, UsageError
 from polyvote_schemas.languages import Pair, closest_pair
 from polyvote_schemas.paths import model_folder, path_in
-from polyvote_schemas.priors import Scope
+from polyvote_schemas.priors import PriorsKey
 from polyvote_schemas.toml_tables import as_table, convert_table, load_toml, refuse_unknown_keys
 
 _ENGINES = {kind.__struct_config__.tag: kind for kind in get_args(System)}
@@ -63,9 +63,9 @@ def _ecosystem(document: dict[str, Any], folder: Path) -> Ecosystem:
     )
     priors: dict[str, dict[str, float]] = {}
     for written, table in as_table(document.get("priors", {}), "priors").items():
-        scope, values = _priors(written, table, ecosystem)
-        if priors.setdefault(str(scope), values) is not values:
-            raise EcosystemError(f'priors."{written}": a second table for {scope}')
+        priors_key, values = _priors(written, table, ecosystem)
+        if priors.setdefault(str(priors_key), values) is not values:
+            raise EcosystemError(f'priors."{written}": a second table for {priors_key}')
     glossaries = _glossaries(document.get("glossaries", {}), ecosystem, folder)
     return structs.replace(ecosystem, priors=priors, glossaries=glossaries)
 
@@ -88,22 +88,24 @@ def _glossaries(table: object, ecosystem: Ecosystem, folder: Path) -> dict[str, 
     return paths
 
 
-def _priors(written: str, table: object, ecosystem: Ecosystem) -> tuple[Scope, dict[str, float]]:
+def _priors(
+    written: str, table: object, ecosystem: Ecosystem
+) -> tuple[PriorsKey, dict[str, float]]:
     try:
-        scope = Scope.parse(written)
+        priors_key = PriorsKey.parse(written)
     except ValueError as error:
         raise EcosystemError(f"priors.{written!r}: {error}") from error
     key, values = f'priors."{written}"', {}
-    serving = ecosystem.systems_by_pair().get(scope.pair)
+    serving = ecosystem.systems_by_pair().get(priors_key.pair)
     if serving is None:
-        raise EcosystemError(f"{key}: no system serves {scope.pair}")
+        raise EcosystemError(f"{key}: no system serves {priors_key.pair}")
     refuse_unknown_keys(named := as_table(table, key), tuple(serving), f"{key}.")
     for system, value in named.items():
         try:
             values[system] = msgspec.convert(value, Prior)
         except msgspec.ValidationError as error:
             raise EcosystemError(f"{key}.{system}: expected a number from 0 to 1") from error
-    return scope, values
+    return priors_key, values
 
 
 def _system(name: str, written: object, folder: Path) -> System:

@@ -6,7 +6,7 @@ from polyvote_schemas import limits
 from polyvote_schemas.languages import Pair
 
 
-class Scope(NamedTuple):
+class PriorsKey(NamedTuple):
     """What a table of priors applies to. It is written `en:de`, or `en:de/legal`."""
 
     pair: Pair
@@ -16,7 +16,7 @@ class Scope(NamedTuple):
         return str(self.pair) if self.domain is None else f"{self.pair}/{self.domain}"
 
     @classmethod
-    def parse(cls, written: str) -> "Scope":
+    def parse(cls, written: str) -> "PriorsKey":
         pair, slash, domain = written.partition("/")
         return cls(Pair.parse(pair), domain_name(domain) if slash else None)
 

@@ -24,14 +24,14 @@ def run(arguments: Namespace) -> int:
     made: Counter[str] = Counter()
     failed = 0
     with open_journal(arguments.output, languages, systems) as journal:
-        attempts = translate(journal.missing(stream_lines(arguments.file)))
+        back_translations = translate(journal.missing(stream_lines(arguments.file)))
         left = lines and max(lines - journal.resumed, 0)
-        for attempt in tracked(attempts, "Translating", left):
-            if attempt.translation:
-                journal.add(attempt)
-                made[attempt.system] += 1
+        for back_translation in tracked(back_translations, "Translating", left):
+            if back_translation.translation:
+                journal.add(back_translation)
+                made[back_translation.system] += 1
             elif (failed := failed + 1) == 1:
-                _log.warning("a line failed: %s", attempt.error)
+                _log.warning("a line failed: %s", back_translation.error)
     _log.info("added %d pairs to %d%s", made.total(), journal.resumed, breakdown(made))
     if failed:
         _log.error("lines that failed: %d; the same command tries them again", failed)

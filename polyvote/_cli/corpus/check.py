@@ -31,10 +31,8 @@ def run(arguments: Namespace) -> int:
         output_to(arguments.clean) if arguments.clean else nullcontext() as clean,
     ):
         total = count(read(), files)
-        verdicts = equivalence.judge(read(), Encoder(arguments.encoder), threshold)
-        for source, target, score, flaw in tracked(
-            verdicts, "Checking pairs", total, beside=output
-        ):
+        scored = equivalence.score_pairs(read(), Encoder(arguments.encoder), threshold)
+        for source, target, score, flaw in tracked(scored, "Checking pairs", total, beside=output):
             if flaw:
                 flaws[flaw] += 1
                 output.write(row(source, target, f"{score:.3f}", flaw))

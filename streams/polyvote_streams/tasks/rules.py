@@ -6,7 +6,7 @@ from polyvote_schemas import limits
 from polyvote_schemas.ecosystem import Ecosystem
 from polyvote_schemas.languages import Pair, closest_pair
 from polyvote_schemas.messages import Failure
-from polyvote_schemas.priors import Scope
+from polyvote_schemas.priors import PriorsKey
 from polyvote_streams.tasks.intake import Entry, UnreadableError
 from polyvote_streams.voting.agreement import similarities
 from polyvote_streams.voting.policies import policy_for
@@ -25,7 +25,7 @@ class Rules:
         self.systems_by_pair = ecosystem.systems_by_pair()
         self.similarities = similarities
         self.max_decodes = ecosystem.voting.max_decodes
-        self._priors = {Scope.parse(scope): table for scope, table in ecosystem.priors.items()}
+        self._priors = {PriorsKey.parse(key): table for key, table in ecosystem.priors.items()}
         self._costs = {
             pair: {name: ecosystem.systems[name].cost for name in names}
             for pair, names in self.systems_by_pair.items()
@@ -47,7 +47,9 @@ class Rules:
 
     def occasion(self, pair: Pair, entry: Entry, ledger: Ledger) -> Occasion:
         """A domain that has no priors of its own takes those of its pair."""
-        priors = self._priors.get(Scope(pair, entry.domain)) or self._priors.get(Scope(pair), {})
+        priors = self._priors.get(PriorsKey(pair, entry.domain)) or self._priors.get(
+            PriorsKey(pair), {}
+        )
         is_feedback = entry.translation is not None
         return Occasion(
             len(entry.text.strip().encode()), ledger, priors, self._costs[pair], is_feedback

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from polyvote._corpus.recipe import load_recipe
-from polyvote._training.entries import entries
 from polyvote._training.mix import epoch, read_mix
 from polyvote._training.settings import settings_of
+from polyvote._training.system_tables import system_tables
 from polyvote._training.vocabulary import Example, Vocabulary
 
 RECIPE = """
@@ -61,7 +61,7 @@ def test_corpora_with_the_same_tags_are_one_system(tmp_path):
     recipe, settings = loaded(tmp_path)
 
     def tags_under(scheme):
-        systems = tomllib.loads(entries(replace(recipe, scheme=scheme), settings))["systems"]
+        systems = tomllib.loads(system_tables(replace(recipe, scheme=scheme), settings))["systems"]
         assert {s["model"] for s in systems.values()} == {f"{tmp_path}/Modèle v1.2/ctranslate2"}
         return {name: system["tags"] for name, system in systems.items()}
 

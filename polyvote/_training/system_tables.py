@@ -1,4 +1,4 @@
-"""The ecosystem entries of a trained model: one system for each set of tags."""
+"""Write a trained model's tables for an ecosystem file: one system for each set of tags."""
 
 import json
 import re
@@ -19,7 +19,7 @@ def tag_sets(recipe: Recipe) -> dict[str, tuple[str, ...]]:
     return {name: tags for tags, name in first.items()}
 
 
-def entries(recipe: Recipe, settings: Settings) -> str:
+def system_tables(recipe: Recipe, settings: Settings) -> str:
     folder = Folder(Path(settings.output))
     stem = re.sub(r"[^A-Za-z0-9_-]+", "-", folder.path.name).strip("-") or "trained"
     tables = []
