@@ -1,4 +1,4 @@
-"""`polyvote init`."""
+"""`polyvote init`: write an ecosystem file to start from."""
 
 import argparse
 import logging

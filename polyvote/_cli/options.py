@@ -24,6 +24,8 @@ LOCAL_BROKER = "127.0.0.1:9092"
 
 
 class Parser(argparse.ArgumentParser):
+    """An argument parser whose errors are `UsageError`s."""
+
     def __init__(self, **options: Any) -> None:
         # An abbreviation would stop working when a later release adds a similar flag.
         super().__init__(allow_abbrev=False, **options)
@@ -33,6 +35,8 @@ class Parser(argparse.ArgumentParser):
 
 
 class Commands:
+    """The subcommands of a parser."""
+
     def __init__(self, parser: Parser) -> None:
         self._parsers = parser.add_subparsers(metavar="COMMAND", required=True)
 
@@ -49,6 +53,8 @@ class Commands:
 
 
 def whole_number(lowest: int, highest: int) -> Callable[[str], int]:
+    """A parser of whole numbers in this range, both ends included."""
+
     def parse(written: str) -> int:
         if not (written.isdecimal() and len(written) < 20 and lowest <= int(written) <= highest):
             raise argparse.ArgumentTypeError(f"{written!r} is not from {lowest} to {highest}")
@@ -108,12 +114,15 @@ def add_voting(parser: Parser) -> None:
 
 
 def add_broker(parser: Parser, *, is_optional: bool = False) -> None:
-    default = None if is_optional else os.environ.get("POLYVOTE_BROKER") or LOCAL_BROKER
+    if is_optional:
+        default, shown = None, "none, so embedded"
+    else:
+        default, shown = os.environ.get("POLYVOTE_BROKER") or LOCAL_BROKER, "%(default)s"
     parser.add_argument(
         "--broker",
         default=default,
         metavar="HOST:PORT",
-        help=f"Kafka (default: {'none, so embedded' if is_optional else '%(default)s'})",
+        help=f"Kafka (default: {shown})",
     )
     parser.add_argument(
         "--prefix",
@@ -136,7 +145,7 @@ def add_metrics(parser: Parser) -> None:
 
 
 def add_runner(parser: Parser, *, timeout_help: str) -> None:
-    """For a command that translates embedded, or else through a broker."""
+    """Add the options of a command that translates embedded, or else through a broker."""
     parser.add_argument(
         "--timeout",
         type=positive_number,

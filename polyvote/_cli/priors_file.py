@@ -15,6 +15,7 @@ from polyvote_schemas.text_files import decode_text
 
 
 def write_priors(path: Path, key: PriorsKey, priors: Mapping[str, float]) -> None:
+    """Add or replace one table. The file keeps its line endings and byte order mark."""
     saved = path.read_bytes()
     try:
         text = _with_priors(decode_text(saved, str(path)), key, priors)
@@ -22,8 +23,9 @@ def write_priors(path: Path, key: PriorsKey, priors: Mapping[str, float]) -> Non
         raise EcosystemError(f"{path}: {error}") from error
     if b"\r\n" in saved:
         text = text.replace("\n", "\r\n")
+    encoding = "utf-8-sig" if saved.startswith(codecs.BOM_UTF8) else "utf-8"
     with output_to(path) as file:
-        file.write(text.encode("utf-8-sig" if saved.startswith(codecs.BOM_UTF8) else "utf-8"))
+        file.write(text.encode(encoding))
 
 
 def _with_priors(text: str, key: PriorsKey, priors: Mapping[str, float]) -> str:

@@ -63,9 +63,10 @@ def starter_ecosystem(pair: Pair, policy: str) -> str:
 
 
 def _described(model: OpusModel) -> _Model:
-    kind, size = (
-        ("The large OPUS-MT", "Under 1 GB") if model.is_big else ("OPUS-MT", "About 300 MB")
-    )
+    if model.is_big:
+        kind, size = "The large OPUS-MT", "Under 1 GB"
+    else:
+        kind, size = "OPUS-MT", "About 300 MB"
     note = f"{kind}. {size} to download. Licence: Apache-2.0 or CC-BY-4.0; see its model card."
     return _Model(f"Helsinki-NLP/{model.name}", note, model.tags)
 
@@ -80,4 +81,6 @@ def _system(model: _Model, pair: Pair, *, switched_on: bool = True) -> str:
     ]
     if model.tags:
         table.append(f"tags = {json.dumps(model.tags)}")
-    return "\n".join([f"# {model.note}", *(line if switched_on else f"# {line}" for line in table)])
+    if not switched_on:
+        table = [f"# {line}" for line in table]
+    return "\n".join([f"# {model.note}", *table])

@@ -1,4 +1,4 @@
-"""`polyvote train`."""
+"""`polyvote train`: fine-tune a model on a recipe."""
 
 import argparse
 from pathlib import Path
@@ -28,12 +28,13 @@ def add_commands(commands: options.Commands) -> None:
 
 
 def _train(arguments: argparse.Namespace) -> int:
+    # Imported late, so that other commands start fast.
     from polyvote._training.run import train
     from polyvote._training.system_tables import system_tables
 
     recipe = load_recipe(arguments.recipe)
     recipe = structs.replace(recipe, scheme=arguments.scheme or recipe.scheme)
-    output = arguments.output and str(arguments.output.absolute())
+    output = str(arguments.output.absolute()) if arguments.output else None
     settings = settings_of(
         recipe, arguments.recipe, output=output, seed=arguments.seed, device=arguments.device
     )

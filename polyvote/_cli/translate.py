@@ -1,4 +1,4 @@
-"""`polyvote translate`."""
+"""`polyvote translate`: translate a document, embedded or through Kafka."""
 
 import argparse
 import logging
@@ -116,17 +116,20 @@ def _runner(arguments: argparse.Namespace) -> Runner:
 
 @contextmanager
 def _report(arguments: argparse.Namespace) -> Iterator[ReviewReport | None]:
-    """Its file is opened first, so that a wrong path costs no translation."""
+    """Collect the report, if one is asked for, and write it when the block ends.
+
+    Its file is opened first, so that a wrong path costs no translation.
+    """
     path: Path | None = arguments.report
     if path is None:
         yield None
         return
-    if path.resolve() in {
-        Path(file).resolve() for file in (arguments.file, arguments.output or "-")
-    }:
+    taken = {Path(file).resolve() for file in (arguments.file, arguments.output or "-")}
+    if path.resolve() in taken:
         raise UsageError(f"--report: {path} is also the input or the output")
     with output_to(path) as file:
-        yield (report := ReviewReport())
+        report = ReviewReport()
+        yield report
         file.write(report.written(path))
 
 

@@ -1,4 +1,4 @@
-"""Collections of articles: a folder of text files, or a file of JSON lines."""
+"""Read collections of articles: a folder of text files, or a file of JSON lines."""
 
 import re
 from collections.abc import Iterator
@@ -32,6 +32,7 @@ class _JsonArticle(msgspec.Struct):
 
 
 def read_articles(path: Path) -> Iterator[Article]:
+    """Stream the articles of a folder, or of a file of JSON lines."""
     if path.is_dir():
         for file in files_in(path):
             yield Article(str(file), _date_in(file.relative_to(path).as_posix()), read_prose(file))
@@ -53,6 +54,7 @@ def read_articles(path: Path) -> Iterator[Article]:
 
 
 def _date_in(written: str) -> date | None:
+    """The first date in a path or a field that is on the calendar."""
     for match in _DATE.finditer(written):
         with suppress(ValueError):
             return date(*(int(number) for number in match.groups() if number))

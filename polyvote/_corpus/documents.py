@@ -1,4 +1,4 @@
-"""Documents: their sentences, and which of two folders' files translate each other."""
+"""Read documents as sentences, and find which of two folders' files translate each other."""
 
 import hashlib
 import logging
@@ -37,15 +37,18 @@ def read_prose(path: Path) -> str:
 
 
 def sentences_of(text: str, language: str, *, by_line: bool = False) -> list[str]:
+    """The text's sentences, each on one line. With `by_line`, each line counts as one."""
     if by_line:
-        pieces = split_lines(text)
+        sentences = split_lines(text)
     else:
-        code = primary_language(language)
-        pieces = [piece for unit in paragraphs(text) for piece in split_sentences(unit, code)]
-    return [sentence for sentence in map(one_line, pieces) if sentence]
+        sentences = []
+        for paragraph in paragraphs(text):
+            sentences += split_sentences(paragraph, primary_language(language))
+    return [sentence for sentence in map(one_line, sentences) if sentence]
 
 
 def read_sentences(path: Path, language: str, *, by_line: bool, limit: int) -> list[str]:
+    """A document's sentences, of which there may be `limit` at most."""
     if not path.is_file():
         raise UsageError(f"{path}: is read more than once, so it cannot be a pipe")
     if path.stat().st_size > limit * _BYTES_A_SENTENCE:
@@ -57,12 +60,12 @@ def read_sentences(path: Path, language: str, *, by_line: bool, limit: int) -> l
 
 
 def digest(text: str) -> bytes:
-    """Stands for a text in a set of millions."""
+    """A short hash that stands for a text in a set of millions."""
     return hashlib.blake2b(text.encode(), digest_size=12).digest()
 
 
 def files_in(folder: Path) -> Iterator[Path]:
-    """At any depth, in order of name, without the hidden ones."""
+    """A folder's files at any depth, in order of name, without the hidden ones."""
     for path in sorted(folder.rglob("*")):
         is_hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
         if path.is_file() and not is_hidden and path.name.lower() not in _LEFT_BY_WINDOWS:
@@ -84,19 +87,25 @@ def document_pairs(source: Path, target: Path, languages: Pair) -> list[tuple[Pa
     pairs = [(path, targets[name]) for name, path in sources.items() if name in targets]
     if not pairs:
         raise UsageError(f"{source}, {target}: no file has one of the same name in the other")
-    if alone := sorted(str((sources | targets)[name]) for name in sources.keys() ^ targets.keys()):
-        shown = ", ".join(alone[:_NAMES_SHOWN]) + (", ..." if alone[_NAMES_SHOWN:] else "")
+    paths = sources | targets
+    alone = sorted(str(paths[name]) for name in sources.keys() ^ targets.keys())
+    if alone:
+        shown = ", ".join(alone[:_NAMES_SHOWN])
+        if len(alone) > _NAMES_SHOWN:
+            shown += ", ..."
         _log.warning("left out, with no file of the same name (%d): %s", len(alone), shown)
     return pairs
 
 
 def _by_name(folder: Path, language: str) -> dict[str, Path]:
+    """A folder's files, by their names without the language and the extension."""
     code = re.escape(primary_language(language))
     extensions = "|".join(re.escape(end) for format in _PROSE for end in EXTENSIONS[format])
     ending = re.compile(rf"([._-]{code}([_-][a-z]{{2}}|[_-][a-z]{{4}})?)?({extensions})?$")
     named: dict[str, Path] = {}
     for path in files_in(folder):
         name = ending.sub("", path.relative_to(folder).as_posix().lower())
-        if named.setdefault(name, path) != path:
+        if name in named:
             raise UsageError(f"{named[name]}, {path}: would both be paired as {name!r}; rename one")
+        named[name] = path
     return named

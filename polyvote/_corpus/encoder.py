@@ -21,6 +21,7 @@ Floats = NDArray[np.float32]
 
 
 def unit_rows(vectors: Floats) -> Floats:
+    """The vectors, each scaled to length 1."""
     norms = np.linalg.norm(vectors, axis=1, keepdims=True)
     return np.asarray(vectors / np.maximum(norms, 1e-9), np.float32)
 
@@ -32,16 +33,24 @@ class Encoded(NamedTuple):
     lengths: Floats  # in tokens
 
     def directions(self) -> Floats:
-        """Of length 1, so that the product of two is their cosine."""
+        """The rows at length 1, so that the product of two is their cosine."""
         return unit_rows(self.sums)
 
     def joined_with_next(self) -> "Encoded":
+        """A row for each two neighbouring texts."""
         return Encoded(self.sums[:-1] + self.sums[1:], self.lengths[:-1] + self.lengths[1:])
 
 
+class _Chunk(NamedTuple):
+    row: int  # of its text
+    ids: list[int]
+
+
 class Encoder:
+    """A loaded Sentence-BERT model."""
+
     def __init__(self, model: str = DEFAULT_ENCODER) -> None:
-        """`model` is a hub name or a folder."""
+        """Load a model by its hub name or its folder."""
         # Imported late, since they are slow to load.
         import ctranslate2
         from tokenizers import Tokenizer
@@ -64,13 +73,15 @@ class Encoder:
         self._width = self._forward([[self._start, self._end]]).shape[-1]
 
     def encode(self, texts: Sequence[str], advance: Advance = untracked) -> Encoded:
+        """The texts as one row each. `advance` is told of each text."""
         sums = np.zeros((len(texts), self._width), np.float32)
         lengths = np.zeros(len(texts), np.float32)
         for row, vectors in self._chunks(texts):
-            if not lengths[row]:
+            is_first_chunk = lengths[row] == 0
+            if is_first_chunk:
                 advance(1)
             sums[row] += vectors.sum(axis=0)
-            lengths[row] += len(vectors) - 2
+            lengths[row] += len(vectors) - 2  # Not the start and end tokens.
         return Encoded(sums, lengths)
 
     def token_vectors(self, texts: Sequence[str]) -> list[Floats]:
@@ -81,19 +92,20 @@ class Encoder:
         return found
 
     def _chunks(self, texts: Sequence[str]) -> Iterator[tuple[int, Floats]]:
-        """Each chunk's text and vectors, those of the start and end tokens included."""
-        tokens = self._tokeniser.encode_batch(texts, add_special_tokens=False)
-        step = _CHUNK_TOKENS - 2
-        chunks = [
-            (row, [self._start, *ids[at : at + step], self._end])
-            for row, ids in enumerate(text.ids for text in tokens)
-            for at in range(0, len(ids), step)
-        ]
+        """For each chunk, its text's row and its vectors, with the start and end tokens'."""
+        tokenised = self._tokeniser.encode_batch(texts, add_special_tokens=False)
+        size = _CHUNK_TOKENS - 2
+        chunks = []
+        for row, text in enumerate(tokenised):
+            ids = text.ids
+            for start in range(0, len(ids), size):
+                chunks.append(_Chunk(row, [self._start, *ids[start : start + size], self._end]))
         # Like lengths batch well. A text's chunks stay in order, since only its last is shorter.
-        unread = iter(sorted(chunks, key=lambda chunk: -len(chunk[1])))
+        unread = iter(sorted(chunks, key=lambda chunk: -len(chunk.ids)))
         for longest in unread:
-            batch = [longest, *islice(unread, _BATCH_TOKENS // len(longest[1]) - 1)]
-            states = self._forward([ids for _, ids in batch])
+            batch_size = _BATCH_TOKENS // len(longest.ids)
+            batch = [longest, *islice(unread, batch_size - 1)]
+            states = self._forward([chunk.ids for chunk in batch])
             for (row, ids), vectors in zip(batch, states, strict=True):
                 yield row, vectors[: len(ids)]
 

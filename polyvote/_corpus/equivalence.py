@@ -13,6 +13,8 @@ from polyvote_schemas.languages import Pair, is_written_without_spaces
 
 _PAIRS_PER_BATCH = 256
 _LONGEST_TEXT = 5000
+# A name may well be the same in both languages.
+_MOST_LETTERS_IN_A_NAME = 30
 # The usual length of a translation is learned from this many pairs that look related.
 _SAMPLE = 5000
 # About a short clause, in tokens.
@@ -24,6 +26,8 @@ _UNRELATED_BELOW = 0.45
 
 
 class ScoredPair(NamedTuple):
+    """A pair, how equivalent its sides are, and its flaw if it is under the threshold."""
+
     source: str
     target: str
     score: float
@@ -31,7 +35,10 @@ class ScoredPair(NamedTuple):
 
 
 class _Match(NamedTuple):
-    """Each token is as well covered as its cosine with the closest token of the other side."""
+    """How well two texts cover each other.
+
+    A token is as well covered as its cosine with the closest token of the other side.
+    """
 
     cosine: float
     weakest: float  # the coverage of the worst stretch on either side
@@ -47,31 +54,37 @@ def default_threshold(languages: Pair) -> float:
 def score_pairs(
     pairs: Iterable[tuple[str, str]], encoder: Encoder, threshold: float
 ) -> Iterator[ScoredPair]:
+    """Score each pair, in order. The usual length of a translation is learned on the way."""
     unread = iter(pairs)
     gaps: list[float] = []
     while batch := list(islice(unread, _PAIRS_PER_BATCH)):
-        sources, targets = (
-            encoder.token_vectors([text[:_LONGEST_TEXT] for text in side])
-            for side in zip(*batch, strict=True)
-        )
+        sources = encoder.token_vectors([source[:_LONGEST_TEXT] for source, _ in batch])
+        targets = encoder.token_vectors([target[:_LONGEST_TEXT] for _, target in batch])
         matches = list(map(_match, sources, targets))
         if len(gaps) < _SAMPLE:
-            gaps += (m.gap for m in matches if m and m.cosine >= _UNRELATED_BELOW)
+            gaps += [match.gap for match in matches if match and match.cosine >= _UNRELATED_BELOW]
         usual = usual_gap(gaps)
         for (source, target), match in zip(batch, matches, strict=True):
             if max(len(source), len(target)) > _LONGEST_TEXT:
                 yield ScoredPair(source, target, 0, "too-long")
             elif match is None:
                 yield ScoredPair(source, target, 0, "empty")
-            elif source == target and sum(map(str.isalpha, source)) > 30:  # Not just a name.
+            elif source == target and _is_more_than_a_name(source):
                 yield ScoredPair(source, target, 0, "untranslated")
             else:
                 score = _score(match, usual)
-                yield ScoredPair(source, target, score, _flaw(match) if score < threshold else None)
+                flaw = _flaw(match) if score < threshold else None
+                yield ScoredPair(source, target, score, flaw)
+
+
+def _is_more_than_a_name(text: str) -> bool:
+    letters = [character for character in text if character.isalpha()]
+    return len(letters) > _MOST_LETTERS_IN_A_NAME
 
 
 def _match(source: Floats, target: Floats) -> _Match | None:
-    if not (len(source) and len(target)):
+    """Compare the vectors of two texts' tokens. There is no match if either has none."""
+    if len(source) == 0 or len(target) == 0:
         return None
     cosines = unit_rows(source) @ unit_rows(target).T
     of_source, of_target = cosines.max(axis=1), cosines.max(axis=0)

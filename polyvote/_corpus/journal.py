@@ -1,5 +1,6 @@
 """The output of a back-translation, which is also the checkpoint that it resumes from."""
 
+import os
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,8 +27,9 @@ class Journal:
     def missing(self, lines: Iterable[str]) -> Iterator[str]:
         """The lines that have no row yet, each once."""
         for text in map(one_line, lines):
-            if text and (key := digest(text)) not in self._seen:
-                self._seen.add(key)
+            text_digest = digest(text)
+            if text and text_digest not in self._seen:
+                self._seen.add(text_digest)
                 yield text
 
     def add(self, made: BackTranslation) -> None:
@@ -35,22 +37,26 @@ class Journal:
         self._file.flush()
 
     def _read_back(self, header: bytes, systems: Collection[str]) -> int:
+        """Check and count the rows that earlier runs wrote. A new file gets its header."""
         self._file.seek(0)
-        if not (first := self._file.readline(len(header))):
+        first = self._file.readline(len(header))
+        if not first:
             self._file.write(header)
         elif first != header:
             raise self._refusal("exists, and is not a back-translation between these languages")
         self._file.seek(len(header))
         for line in iter(self._file.readline, b""):
             if not line.endswith(b"\n"):  # A crash cut it short.
-                self._file.truncate(self._file.seek(-len(line), 1))
+                self._file.seek(-len(line), os.SEEK_CUR)
+                self._file.truncate()
                 break
             cells = cells_of(line[:-1].decode(errors="replace"))
             if len(cells) != 3:
                 raise self._refusal("has a row that is not a translation, a text and a system")
-            if cells[2] not in systems:
-                raise self._refusal(f"has rows made by another system, {cells[2][:64]!r}")
-            self._seen.add(digest(cells[1]))
+            _, original, system = cells
+            if system not in systems:
+                raise self._refusal(f"has rows made by another system, {system[:64]!r}")
+            self._seen.add(digest(original))
         return len(self._seen)
 
     def _refusal(self, cause: str) -> UsageError:
@@ -59,6 +65,7 @@ class Journal:
 
 @contextmanager
 def open_journal(path: Path, pair: Pair, systems: Collection[str]) -> Iterator[Journal]:
+    """Open the output to add to it, and keep other runs out meanwhile."""
     if str(path) == "-" or (path.exists() and not path.is_file()):
         raise UsageError(f"{path}: the output must be a file, since a run resumes from it")
     try:

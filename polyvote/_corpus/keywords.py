@@ -24,8 +24,8 @@ def terms(text: str) -> Iterator[str]:
     """Words; and where a script does not mark them, each two neighbouring characters."""
     for match in _TERM.finditer(unicodedata.normalize("NFKC", text).casefold()):
         run = match[0]
-        if match["unspaced"]:
-            yield from (run[at : at + 2] for at in range(max(len(run) - 1, 1)))
+        if match["unspaced"] and len(run) > 1:
+            yield from (run[start : start + 2] for start in range(len(run) - 1))
         else:
             yield run
 
@@ -55,6 +55,8 @@ class TermRarity:
 
 
 class KeywordIndex:
+    """The keywords of a collection, by term."""
+
     def __init__(self, articles: Iterable[Keywords]) -> None:
         self._postings: defaultdict[str, list[tuple[int, float]]] = defaultdict(list)
         for article, keywords in enumerate(articles):

@@ -17,4 +17,7 @@ def length_gap(source: Any, target: Any) -> Any:
 
 
 def usual_gap(gaps: Sequence[float]) -> float:
-    return float(np.median(gaps)) * len(gaps) / (len(gaps) + _PRIOR_PAIRS) if gaps else 0.0
+    """The median of the gaps, drawn towards 0 while there are few."""
+    if not gaps:
+        return 0.0
+    return float(np.median(gaps)) * len(gaps) / (len(gaps) + _PRIOR_PAIRS)

@@ -14,7 +14,7 @@ _BREAK = re.compile(r"[\t\n\r\v\f\x1c-\x1e\x85\u2028\u2029]\s*")
 
 
 def read_pairs(files: Sequence[Path], languages: Pair) -> Iterator[tuple[str, str]]:
-    """From one TSV or TMX file, or from two line-aligned ones. Neither text is ever empty."""
+    """Stream the pairs of one TSV or TMX file, or of two line-aligned files. No text is empty."""
     return (pair for pair in read_all_pairs(files, languages) if all(pair))
 
 
@@ -30,7 +30,7 @@ def read_all_pairs(files: Sequence[Path], languages: Pair) -> Iterator[tuple[str
     else:
         written = read_tsv(files[0], languages)
     pairs = ((one_line(source), one_line(target)) for source, target in written)
-    return filter(any, pairs)
+    return ((source, target) for source, target in pairs if source or target)
 
 
 def one_line(text: str) -> str:

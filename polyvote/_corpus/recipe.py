@@ -44,6 +44,8 @@ class Corpus(Struct, frozen=True, kw_only=True):
 
 
 class Recipe(Struct, frozen=True, kw_only=True):
+    """A recipe file: the direction to train, the corpora, and how they are tagged."""
+
     format: int = FORMAT
     pair: str
     scheme: Scheme = "multi-tag"
@@ -55,6 +57,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
         return Pair.parse(self.pair)
 
     def pairs_of(self, corpus: str) -> Iterator[tuple[str, str]]:
+        """Stream a corpus's pairs, in the recipe's direction."""
         files, languages = self.corpora[corpus].files, self.languages
         if not self.corpora[corpus].reversed:
             return read_pairs(files, languages)
@@ -63,12 +66,13 @@ class Recipe(Struct, frozen=True, kw_only=True):
 
 
 def load_recipe(path: Path) -> Recipe:
-    """The corpora's paths are made absolute. Their files are not opened, and need not exist yet."""
+    """Read a recipe, and make its paths absolute. The corpora's files need not exist yet."""
     return load_toml(path, _recipe)
 
 
 def _recipe(document: dict[str, Any], folder: Path) -> Recipe:
-    if (written := document.get("format", FORMAT)) not in range(1, FORMAT + 1):
+    written = document.get("format", FORMAT)
+    if written not in range(1, FORMAT + 1):
         raise UsageError(f"format: this release of polyvote reads {FORMAT}, not {written!r}")
     tables = as_table(document.pop("corpora", {}), "corpora")
     recipe = convert_table(document, Recipe, "")
@@ -91,12 +95,16 @@ def _corpus(name: str, table: object, folder: Path) -> Corpus:
         raise UsageError(f"{key}: <BT> is the tag of all back-translated text; choose another name")
     corpus = convert_table(as_table(table, key), Corpus, f"{key}.")
     for side in ("source_style", "target_style"):
-        if (style := getattr(corpus, side)) is not None:
+        style = getattr(corpus, side)
+        if style is not None:
             _check_tag_name(style, f"{key}.{side}")
-    given = {k: getattr(corpus, k) for k in ("file", "source", "target") if getattr(corpus, k)}
+    paths = {"file": corpus.file, "source": corpus.source, "target": corpus.target}
+    given = {field: written for field, written in paths.items() if written}
     if list(given) not in (["file"], ["source", "target"]):
         raise UsageError(f"{key}: give either file (TSV or TMX), or both source and target")
-    located = {k: str(path_in(folder, written, f"{key}.{k}")) for k, written in given.items()}
+    located: dict[str, Any] = {
+        field: str(path_in(folder, written, f"{key}.{field}")) for field, written in given.items()
+    }
     return structs.replace(corpus, **located)
 
 

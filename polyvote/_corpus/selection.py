@@ -47,17 +47,19 @@ def select(
             left_out["too short or too long"] += 1
             continue
         similarity = similarity_of(article.text) if similarity_of else None
-        if (key := _digest(article)) in seen:
+        article_digest = _digest(article)
+        if article_digest in seen:
             left_out["repeated or already translated"] += 1
         elif similarity is not None and similarity < criteria.similarity:
             left_out["on other topics"] += 1
         else:
-            seen.add(key)
+            seen.add(article_digest)
             chosen.append(Chosen(article.name, article.day, sentences, similarity))
     return sorted(chosen, key=lambda article: -(article.similarity or 0)), left_out
 
 
 def _similarity_to(translated: Articles, candidates: Articles) -> Callable[[str], float]:
+    """A function that tells how close a text's keywords are to a translated article's."""
     if not any(article.text.strip() for article in translated()):
         raise UsageError("--translated: has no articles")
     rarity = TermRarity(article.text for article in chain(translated(), candidates()))
@@ -77,4 +79,5 @@ def _is_in_period(article: Article, criteria: Criteria) -> bool:
 
 
 def _digest(article: Article) -> bytes:
+    """A hash that is the same however the article is spaced or wrapped."""
     return digest("".join(article.text.split()))

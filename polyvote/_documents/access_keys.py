@@ -1,4 +1,4 @@
-"""The `_` of GTK and the `&` of Qt, which mark the letter that opens a menu item."""
+"""Carry a menu item's access key, marked by `_` in GTK and `&` in Qt, into its translation."""
 
 import re
 from typing import NamedTuple
@@ -14,7 +14,10 @@ _ENDING = re.compile(r"(?:\.\.\.|[…:：?？])? *$")
 
 
 class MenuLabel(NamedTuple):
-    """`text` is without its mark, since a system leaves a marked word untranslated."""
+    """A message and its access key, if it has one.
+
+    `text` is without the mark, since a system leaves a marked word untranslated.
+    """
 
     text: str
     mark: str = ""
@@ -28,7 +31,10 @@ class MenuLabel(NamedTuple):
         return cls(found["before"] + found["after"], found["mark"], found["after"][0])
 
     def marked(self, translation: str) -> str:
-        """At the same letter, or else the first, or else in brackets as Japanese has it."""
+        """Put the mark into a translation.
+
+        It goes at the same letter, or else the first, or else in brackets as Japanese has it.
+        """
         if not self.mark:
             return translation
         # Doubled, the mark stands for itself.

@@ -9,6 +9,6 @@ def is_same_language(declared: str, target: str) -> bool:
 
 
 def refuse_other_language(declared: str | None, target: str) -> None:
-    """For a file that has translations already."""
+    """Refuse to add to a file whose translations are declared to be in another language."""
     if declared and not is_same_language(declared, target):
         raise UsageError(f"it holds translations into {declared[:40]}, but --to is {target}")

@@ -25,8 +25,9 @@ class Line:
 
 
 class Document(NamedTuple):
-    """`written` gives the file, in which a unit that has accepted no translation is as it was.
+    """A file's units, and how to write it once they are translated.
 
+    `written` gives the file, in which a unit that has accepted no translation is as it was.
     Plain text has none, since each of its lines is written by itself.
     """
 

@@ -21,6 +21,9 @@ EXTENSIONS = {
     "srt": (".srt",),
     "vtt": (".vtt",),
 }
+_FORMAT_BY_EXTENSION = {
+    extension: format for format, extensions in EXTENSIONS.items() for extension in extensions
+}
 # Taken for plain text, these would be unreadable, or have their keys translated.
 _NOT_TEXT = {
     *(".doc", ".docx", ".epub", ".odt", ".pdf", ".pptx", ".rtf", ".xlsx"),
@@ -29,20 +32,24 @@ _NOT_TEXT = {
 
 
 def format_named(name: str) -> str:
-    """An extension names its format too."""
-    names = {end[1:]: format for format, ends in EXTENSIONS.items() for end in ends}
-    return (names | {"webvtt": "vtt"}).get(name.lower(), name.lower())
+    """The format that `--format` names, which it may do by an extension."""
+    name = name.lower()
+    if name == "webvtt":
+        return "vtt"
+    return _FORMAT_BY_EXTENSION.get(f".{name}", name)
 
 
 def format_of(file: str) -> str:
+    """A file's format, by its extension."""
     extension = PurePath(file).suffix.lower()
     if extension in _NOT_TEXT:
         formats = ", ".join(EXTENSIONS)
         raise UsageError(f"{file}: {extension} is not supported; convert it to one of {formats}")
-    return next((format for format, ends in EXTENSIONS.items() if extension in ends), "text")
+    return _FORMAT_BY_EXTENSION.get(extension, "text")
 
 
 def read_document(content: bytes, origin: str, format: str, target: str) -> Document:
+    """Cut a file into units, to be translated into `target`. Errors start with `origin`."""
     if len(content) > limits.DOCUMENT_BYTES:
         size = f"{limits.DOCUMENT_BYTES // 2**20} MiB"
         raise UsageError(f"{origin}: it is over {size}; split it, or use --lines for a corpus")
@@ -55,7 +62,7 @@ def read_document(content: bytes, origin: str, format: str, target: str) -> Docu
 
 
 def _read(content: bytes, text: str, format: str, target: str) -> Document:
-    """Readers with a library behind them are imported late, so that every command starts fast."""
+    """Call the format's reader. One that needs a library is imported late, for a fast start."""
     match format:
         case "html":
             page = read_html(text, target)

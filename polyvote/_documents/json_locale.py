@@ -18,14 +18,16 @@ _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 # Browser extensions and FormatJS give each message an object, whose other keys are notes.
 _MESSAGE_KEYS = ("message", "defaultMessage")
 _NOTE_KEYS = {"description", "placeholders", "id"}
+_COMMENT_KEYS = ("$schema", "$comment", "_comment", "//")
 
 
 class _Object(list[tuple[str, object]]):
-    """Its members in order, repeated keys included."""
+    """A JSON object's members in order, repeated keys included."""
 
 
 def read_json(text: str, target: str) -> Document:
     root = _parse(text)
+    # The strings are at the odd places, and all that lies between them at the even ones.
     cut = _STRING.split(text)
     passages: dict[int, Passage] = {}
     line = 1
@@ -59,11 +61,17 @@ def _parse(text: str) -> object:
 
 
 def _message_key(root: object) -> str | None:
-    entries = [value for _, value in root] if isinstance(root, _Object) else []
+    """The key that holds each message, in a file that gives every message an object."""
+    if not isinstance(root, _Object) or not root:
+        return None
     for key in _MESSAGE_KEYS:
-        if all(isinstance(e, _Object) and dict(e).keys() - _NOTE_KEYS == {key} for e in entries):
-            return key if entries else None
+        if all(_holds_only_notes_and(key, message) for _, message in root):
+            return key
     return None
+
+
+def _holds_only_notes_and(key: str, message: object) -> bool:
+    return isinstance(message, _Object) and dict(message).keys() - _NOTE_KEYS == {key}
 
 
 def _strings(
@@ -75,14 +83,15 @@ def _strings(
     elif isinstance(value, list):
         if depth == limits.DOCUMENT_DEPTH:
             raise TooDeepError
-        for name, member in value if isinstance(value, _Object) else (("", v) for v in value):
+        members = value if isinstance(value, _Object) else [("", item) for item in value]
+        for name, member in members:
             if isinstance(value, _Object):
                 yield "", name, False
-            is_note = name.startswith("@") or name in ("$schema", "$comment", "_comment", "//")
-            is_note |= depth == 1 and message_key not in (None, name)
+            is_comment = name.startswith("@") or name in _COMMENT_KEYS
+            is_note = depth == 1 and message_key is not None and name != message_key
             yield from _strings(
                 member,
-                is_text=is_text and not is_note,
+                is_text=is_text and not is_comment and not is_note,
                 message_key=message_key,
                 depth=depth + 1,
                 key=name,

@@ -20,6 +20,8 @@ _FRONT_MATTER = re.compile(r"\A\n*(---|\+\+\+) *\n(?=\S)(?:.*\n)*?(?:\1|\.\.\.) 
 
 
 class _Stretch(NamedTuple):
+    """The content of a block, and where in the text it stands."""
+
     start: int
     end: int
     margin: str  # what starts each line after the first, such as `> `
@@ -43,7 +45,8 @@ def read_markdown(text: str) -> Document:
         end = 0
         for stretch in stretches:
             if any(unit.is_translated for unit in stretch.passage.units):
-                chunks += text[end : stretch.start], _written(stretch, env)
+                chunks.append(text[end : stretch.start])
+                chunks.append(_written(stretch, env))
                 end = stretch.end
         return "".join(chunks) + text[end:]
 
@@ -51,7 +54,7 @@ def read_markdown(text: str) -> Document:
 
 
 def _stretches(text: str, tokens: list[Token]) -> Iterator[_Stretch]:
-    """The parser tells only a block's lines, so its content is looked for in them."""
+    """Find each block's content in the text. The parser tells only which lines it is on."""
     lines = text.split("\n")
     starts = [0, *accumulate(len(line) + 1 for line in lines)]
     html = HtmlReader()
@@ -85,6 +88,7 @@ def _is_cell(parent: str) -> bool:
 
 
 def _margin(first_line: str, column: int) -> str:
+    """What continues a block that starts at this column: its quote marks, and spaces."""
     return re.sub(r"[^>\t]", " ", first_line[:column])
 
 

@@ -38,8 +38,10 @@ def _pieces(tokens: Iterable[Token], line: int, html: HtmlReader) -> Iterator[Pi
                 yield Piece(text_kind, source, text, line=line)
         elif token.type == "html_inline":
             yield from html.pieces(token.content, line)
-        elif token.type in ("hardbreak", "directive"):
-            yield Piece(Kind.BOUNDARY, token.content, name="br" * (token.type == "hardbreak"))
+        elif token.type == "hardbreak":
+            yield Piece(Kind.BOUNDARY, token.content, name="br")
+        elif token.type == "directive":
+            yield Piece(Kind.BOUNDARY, token.content)
         elif token.type == "image":
             label = list(_pieces(token.children or [], line, html))
             pieces = [
@@ -54,11 +56,12 @@ def _pieces(tokens: Iterable[Token], line: int, html: HtmlReader) -> Iterator[Pi
             yield Piece(kind, source, name=token.markup or "a")
         else:
             yield Piece(Kind.WORD, token.content)
-        line += token.type.endswith("break")
+        if token.type in ("softbreak", "hardbreak"):
+            line += 1
 
 
 def written_inline(passage: Passage, env: EnvType) -> str:
-    """Plain Markdown if the parser reads that as it was meant, and else a form that it must.
+    """Write a passage as plain Markdown or, if the parser would misread that, with HTML tags.
 
     Whether `*` marks emphasis depends on its neighbours, which a translation changes.
     """
@@ -78,7 +81,8 @@ def _written(parts: list[Part], *, is_certain: bool) -> str:
         if isinstance(part, str):
             chunk = _escape(part, _POSSIBLE_SYNTAX if is_certain else _SYNTAX)
         elif is_certain and part.name in _ELEMENTS:
-            chunk = f"<{'/' * (part.kind is Kind.CLOSING)}{_ELEMENTS[part.name]}>"
+            element = _ELEMENTS[part.name]
+            chunk = f"</{element}>" if part.kind is Kind.CLOSING else f"<{element}>"
         else:
             chunk = part.written()
         is_text = isinstance(part, str) or part.kind is Kind.TEXT

@@ -51,21 +51,27 @@ def markdown_parser() -> MarkdownIt:
 
 
 def _kept(state: StateInline, silent: bool) -> bool:
+    """The inline rule for what must not be translated: directives, templates, URLs and more."""
     if state.level > limits.DOCUMENT_DEPTH:
         raise TooDeepError
     span = state.src, state.pos, state.posMax
     scheme = ""
-    if found := _DIRECTIVE.match(*span) or _KEPT.match(*span):
-        kind = "directive" if found.re is _DIRECTIVE else "kept"
-        if kind == "directive" and state.level:
+    if found := _DIRECTIVE.match(*span):
+        if state.level > 0:
             return False
-    elif not silent and (found := _REST_OF_URL.match(*span)):
-        if not (start := _SCHEME.search(state.pending[-11:])):
+        kind = "directive"
+    elif found := _KEPT.match(*span):
+        kind = "kept"
+    else:
+        # A bare URL shows at its colon, when its scheme has already been read as text.
+        found = None if silent else _REST_OF_URL.match(*span)
+        if not found:
+            return False
+        start = _SCHEME.search(state.pending[-11:])
+        if not start:
             return False
         kind, scheme = "kept", start[0]
         state.pending = state.pending.removesuffix(scheme)
-    else:
-        return False
     if silent and found[0].startswith("["):
         # Asked while looking for the end of a link's label, which may not hold another link.
         return False
@@ -76,6 +82,8 @@ def _kept(state: StateInline, silent: bool) -> bool:
 
 
 def _verbatim(rule: _Rule) -> _Rule:
+    """Make a rule give one token, which holds all of the source that it matched."""
+
     def parse(state: StateInline, silent: bool) -> bool:
         start = state.pos
         if not rule(state, True):
@@ -89,6 +97,8 @@ def _verbatim(rule: _Rule) -> _Rule:
 
 
 def _breaking(rule: _Rule) -> _Rule:
+    """Make a rule note on a hard line break how it was written."""
+
     def parse(state: StateInline, silent: bool) -> bool:
         is_escape, count = state.src[state.pos] == "\\", len(state.tokens)
         found = rule(state, silent)

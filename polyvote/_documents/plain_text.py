@@ -26,7 +26,7 @@ def paragraphs(text: str) -> list[str]:
 
 
 def _joined(run: list[str]) -> list[str]:
-    """Lines that never reach a sentence's end are a list or a chat, and stay apart."""
+    """Join a run of lines if it ends a sentence. Otherwise it is a list or a chat."""
     whole = " ".join([run[0].rstrip(), *(line.strip() for line in run[1:])])
     is_wrapped = len(run) > 1 and len(whole) <= _LONGEST_JOINED and _ends_sentence(whole)
     return [whole] if is_wrapped else run
@@ -37,6 +37,7 @@ def _ends_sentence(line: str) -> bool:
 
 
 def continues(previous: str, line: str) -> bool:
+    """Whether a line carries on a sentence that was wrapped at the end of the previous one."""
     if not previous or not line.strip() or _LIST_ITEM.match(line) or _ends_sentence(previous):
         return False
     return line.lstrip()[0].islower() or len(previous) in _WRAPPED_WIDTHS

@@ -1,4 +1,4 @@
-"""gettext catalogues and templates."""
+"""Read gettext catalogues and templates, and fill in the translations that they lack."""
 
 import gettext
 import re
@@ -44,21 +44,36 @@ def read_po(text: str, target: str) -> Document:
     header["Language"] = header.get("Language") or target.replace("-", "_")
     header["Content-Type"] = "text/plain; charset=UTF-8"
     entries = [entry for entry in catalogue if not entry.obsolete]
-    singulars = _singular_forms(header, target) if any(e.msgid_plural for e in entries) else []
+    has_plurals = any(entry.msgid_plural for entry in entries)
+    singulars = _singular_forms(header, target) if has_plurals else []
     gaps = [_gap(entry, singulars) for entry in entries]
 
     def written() -> str:
         for gap in gaps:
             _fill(gap)
         whole = "\n".join(filter(None, (str(catalogue), ending)))
-        return _SHELTERED.sub(lambda found: bytes.fromhex(found[0][1:-1]).decode(), whole)
+        return _SHELTERED.sub(_unsheltered, whole)
 
-    return Document(units_of(p for gap in gaps for p in dict.fromkeys(gap.forms.values())), written)
+    passages: list[Passage] = []
+    for gap in gaps:
+        # Several plural forms may share a passage, which is translated once.
+        passages += dict.fromkeys(gap.forms.values())
+    return Document(units_of(passages), written)
+
+
+def _sheltered(misread: re.Match[str]) -> str:
+    """What polib would misread, in hexadecimal. An escaped backslash stays as it is."""
+    escaped_backslash = misread[1]
+    return escaped_backslash or f"\ufdd0{misread[0].encode().hex()}\ufdd1"
+
+
+def _unsheltered(sheltered: re.Match[str]) -> str:
+    return bytes.fromhex(sheltered[0][1:-1]).decode()
 
 
 def _parse(text: str) -> tuple[polib.POFile, str]:
     """The catalogue, and any comments after its last entry."""
-    sheltered = _MISREAD.sub(lambda m: m[1] or f"\ufdd0{m[0].encode().hex()}\ufdd1", text)
+    sheltered = _MISREAD.sub(_sheltered, text)
     # polib opens its argument if that names a file, and drops the last entry if a comment follows.
     try:
         catalogue = polib.pofile(f"{sheltered}\n\n{_LAST_ENTRY}", encoding="utf-8")
@@ -84,7 +99,10 @@ def _singular_forms(header: dict[str, str], target: str) -> list[Callable[[str],
         # Russian says 21 as it says 1, so "One file" will not do there, though "%d file" will.
         return of_one not in of_more or (count > 1 and re.search("[%{]", singular) is not None)
 
-    return [takes_singular if form == of_one else lambda _: False for form in range(count)]
+    def never(_singular: str) -> bool:
+        return False
+
+    return [takes_singular if form == of_one else never for form in range(count)]
 
 
 def _usual_plural_forms(target: str) -> str:
@@ -99,16 +117,22 @@ def _gap(entry: polib.POEntry, singulars: list[Callable[[str], bool]]) -> _Gap:
         return Passage(string_pieces(text, entry.linenum or 1, kept=_SHELTERED))
 
     if not entry.msgid_plural:
-        return _Gap(entry, {} if entry.msgstr else {0: passage(MenuLabel.of(entry.msgid).text)})
+        if entry.msgstr:
+            return _Gap(entry, {})
+        return _Gap(entry, {0: passage(MenuLabel.of(entry.msgid).text)})
     singular, plural = passage(entry.msgid), passage(entry.msgid_plural)
     missing = [form for form in range(len(singulars)) if not entry.msgstr_plural.get(form)]
     if len(missing) == len(singulars):
         entry.msgstr_plural = dict.fromkeys(missing, "")
-    return _Gap(entry, {n: singular if singulars[n](entry.msgid) else plural for n in missing})
+    forms = {form: singular if singulars[form](entry.msgid) else plural for form in missing}
+    return _Gap(entry, forms)
 
 
 def _fill(gap: _Gap) -> None:
-    """An entry that failed in any part stays empty, so gettext shows its source."""
+    """Write an entry's new translations, and mark it fuzzy.
+
+    An entry that failed anywhere stays empty, so gettext shows its source.
+    """
     entry, forms = gap
     if not forms or not all(passage.is_translated for passage in forms.values()):
         return

@@ -4,6 +4,7 @@ import csv
 import heapq
 import html
 import io
+import math
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -40,6 +41,8 @@ class _ReportedUnit(NamedTuple):
 
 
 class ReviewReport:
+    """Collects the units that a person should look at first."""
+
     def __init__(self) -> None:
         self._failed: list[_ReportedUnit] = []
         self._translated: list[_ReportedUnit] = []
@@ -65,17 +68,20 @@ class ReviewReport:
         return sheet.getvalue().encode("utf-8-sig")
 
     def _least_agreed(self) -> list[_ReportedUnit]:
-        """A lone candidate has no agreement, and comes last."""
-        return heapq.nsmallest(
-            ROWS, self._translated, lambda row: (row.result.agreement is None, row.result.agreement)
-        )
+        """The units with the lowest agreement. A lone candidate has none, and comes last."""
+
+        def agreement(unit: _ReportedUnit) -> float:
+            return math.inf if unit.result.agreement is None else unit.result.agreement
+
+        return heapq.nsmallest(ROWS, self._translated, key=agreement)
 
     def _table(self) -> list[list[str]]:
         header = ["line", "agreement", "problem", "source", "translation", "system"]
         rows = [_cells(*row) for row in self._failed + self._least_agreed()]
         width = max(map(len, [header, *rows]))
-        for number in range(1, (width - len(header)) // 2 + 1):
-            header += f"alternative {number}", f"system {number}"
+        alternatives = (width - len(header)) // 2
+        for number in range(1, alternatives + 1):
+            header += [f"alternative {number}", f"system {number}"]
         return [row + [""] * (width - len(row)) for row in [header, *rows]]
 
 
@@ -85,9 +91,10 @@ def _cells(line: int, source: str, result: Result) -> list[str]:
     cells = [str(line), agreement, problem, source, result.text or "", result.system or ""]
     for other in sorted(result.candidates, key=lambda candidate: -(candidate.agreement or 0)):
         if other.text is not None and other.system != result.system:
-            cells += other.text, other.system
+            cells += [other.text, other.system]
     return cells
 
 
 def _html_row(cells: list[str], tag: str) -> str:
-    return f"<tr>{''.join(f'<{tag} dir=auto>{html.escape(cell)}</{tag}>' for cell in cells)}</tr>"
+    written = [f"<{tag} dir=auto>{html.escape(cell)}</{tag}>" for cell in cells]
+    return f"<tr>{''.join(written)}</tr>"

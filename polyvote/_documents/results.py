@@ -8,8 +8,14 @@ from polyvote_text.markup.unit import Unit
 
 
 def apply_result(unit: Unit | Line, result: Result) -> Result:
-    """Return the result as it was used. If the winner's tags do not fit, the next best's may."""
-    if result.text is None or (damage := unit.accept(result.text)) is None:
+    """Give the unit its translation, and return the result as it was used.
+
+    If the winner's tags do not fit the unit, the next best candidate's may.
+    """
+    if result.text is None:
+        return result
+    damage = unit.accept(result.text)
+    if damage is None:
         return result
     for other in sorted(result.candidates, key=lambda candidate: -(candidate.agreement or 0)):
         if other.text is not None and unit.accept(other.text) is None:

@@ -11,6 +11,7 @@ _CHOICE = re.compile(r"\{\s*+\w++\s*+,\s*+(?:plural|selectordinal|select)\s*+,")
 
 
 def wraps_a_message(before: str, after: str) -> bool:
+    """Whether the line break between two lines of a message only wraps a sentence."""
     return after[:1].isalpha() and continues(before, after)
 
 
@@ -22,17 +23,29 @@ def string_pieces(
     whole: str = "",
     is_wrap: Callable[[str, str], bool] = wraps_a_message,
 ) -> Iterator[Piece]:
-    """`kept` matches, as its one group, what must stay as it is. `whole` is the whole message."""
+    """Cut a string into pieces.
+
+    `kept` matches, as its one group, what must stay as it is. `whole` is the whole message.
+    """
     cut = _LINE_BREAK.split(text)
     # An ICU choice is laid out on several lines, but only as a whole is its syntax protected.
     is_choice = len(cut) > 1 and _CHOICE.search(whole or text) is not None
     for place, chunk in enumerate(cut):
-        if place % 2 and is_choice:
+        is_line_break = place % 2 == 1
+        if is_line_break and is_choice:
             yield Piece(Kind.TEXT, chunk, " ", line=line)
-        elif place % 2:
+        elif is_line_break:
             wraps = chunk.count("\n") == 1 and is_wrap(cut[place - 1], cut[place + 1])
             yield Piece(Kind.WRAP if wraps else Kind.BOUNDARY, chunk)
         else:
-            for number, part in enumerate(kept.split(chunk) if kept else [chunk]):
-                is_kept = number % 2
-                yield Piece(Kind.WORD, part) if is_kept else Piece(Kind.TEXT, part, part, line=line)
+            yield from _line_pieces(chunk, line, kept)
+
+
+def _line_pieces(text: str, line: int, kept: re.Pattern[str] | None) -> Iterator[Piece]:
+    chunks = kept.split(text) if kept else [text]
+    for place, chunk in enumerate(chunks):
+        is_kept = place % 2 == 1
+        if is_kept:
+            yield Piece(Kind.WORD, chunk)
+        else:
+            yield Piece(Kind.TEXT, chunk, chunk, line=line)

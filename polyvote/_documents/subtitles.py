@@ -60,7 +60,7 @@ def _read(text: str, unescape: Callable[[str], str], escape: Callable[[str], str
             # With fewer words than cues, the last words stay on the screen.
             portions += portions[-1:] * (len(run) - len(portions))
             for cue, portion in zip(run, portions, strict=True):
-                chunks += text[end : cue.start], portion
+                chunks += [text[end : cue.start], portion]
                 end = cue.start + len(cue.text)
         return "".join(chunks) + text[end:]
 
@@ -76,6 +76,7 @@ def _cues(text: str) -> Iterator[_Cue]:
 
 
 def _sentences(cues: list[_Cue]) -> list[list[_Cue]]:
+    """Group the cues into runs that each hold one sentence."""
     runs: list[list[_Cue]] = []
     for cue in cues:
         if runs and len(runs[-1]) < _MOST_CUES_IN_A_SENTENCE and _runs_on(runs[-1][-1], cue):
@@ -86,10 +87,17 @@ def _sentences(cues: list[_Cue]) -> list[list[_Cue]]:
 
 
 def _runs_on(cue: _Cue, following: _Cue) -> bool:
-    """A tag or a speaker belongs to its own cue, so a cue that has one is never joined."""
-    if any(m.strip() for text in (cue.text, following.text) for m in _MARKUP.findall(text)):
+    """Whether a cue's sentence carries on in the following one."""
+    # A tag or a speaker belongs to its own cue, so a cue that has one is never joined.
+    if _has_markup(cue) or _has_markup(following):
         return False
-    return (cue.text[-1:].isalnum() or cue.text.endswith(",")) and following.text[:1].islower()
+    is_unfinished = cue.text[-1:].isalnum() or cue.text.endswith(",")
+    return is_unfinished and following.text[:1].islower()
+
+
+def _has_markup(cue: _Cue) -> bool:
+    """Whether a cue has any markup but line breaks."""
+    return any(markup.strip() for markup in _MARKUP.findall(cue.text))
 
 
 def _pieces(run: list[_Cue], unescape: Callable[[str], str]) -> Iterator[Piece]:
@@ -97,7 +105,8 @@ def _pieces(run: list[_Cue], unescape: Callable[[str], str]) -> Iterator[Piece]:
         if cue is not run[0]:
             yield Piece(Kind.WRAP, _NEXT_CUE)
         for place, chunk in enumerate(_MARKUP.split(cue.text)):
-            if place % 2:
+            is_markup = place % 2 == 1
+            if is_markup:
                 yield _markup(chunk)
             else:
                 yield Piece(Kind.TEXT, chunk, unescape(chunk), line=cue.line)
@@ -106,7 +115,8 @@ def _pieces(run: list[_Cue], unescape: Callable[[str], str]) -> Iterator[Piece]:
 def _markup(source: str) -> Piece:
     if source.isspace():
         return Piece(Kind.WRAP, source)
-    if not (tag := _TAG_NAME.match(source)):
+    tag = _TAG_NAME.match(source)
+    if not tag:
         return Piece(Kind.ASIDE if source[0] in "<{" else Kind.BOUNDARY, source)
     if tag[1] == "v":
         return Piece(Kind.BOUNDARY, source)

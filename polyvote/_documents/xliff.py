@@ -27,25 +27,26 @@ class _Segment(NamedTuple):
 
 def read_xliff(content: bytes, target: str) -> Document:
     root = _parse(content)
-    is_second = root.get("version", "").startswith("2")
+    is_version_2 = root.get("version", "").startswith("2")
+    if is_version_2:
+        holders, key, segment_name = [root], "trgLang", "segment"
+    else:
+        holders, key, segment_name = root.findall("{*}file"), "target-language", "trans-unit"
     gaps: list[tuple[_Segment, Content]] = []
-    for holder in [root] if is_second else root.findall("{*}file"):
-        key = "trgLang" if is_second else "target-language"
-        segments = list(_segments(holder, "segment" if is_second else "trans-unit"))
+    for holder in holders:
+        segments = list(_segments(holder, segment_name))
         if any(map(_has_translation, segments)):
             refuse_other_language(holder.get(key), target)
         if not is_same_language(holder.get(key, ""), target):
             holder.set(key, target)
-        gaps += (
-            (segment, Content(segment.source))
-            for segment in segments
-            if _is_translatable(segment.element) and not _has_translation(segment)
-        )
+        for segment in segments:
+            if _is_translatable(segment.element) and not _has_translation(segment):
+                gaps.append((segment, Content(segment.source)))
 
     def written() -> str:
         for segment, source in gaps:
             if source.passage.is_translated and source.passage.units:
-                _fill(segment, source, is_second, target)
+                _fill(segment, source, is_version_2, target)
         return f"{_DECLARATION}{etree.tostring(root.getroottree(), encoding='unicode')}\n"
 
     return Document(units_of(source.passage for _, source in gaps), written)
@@ -61,7 +62,8 @@ def _parse(content: bytes) -> _Element:
         raise UsageError(f"not well-formed XML: {cause_of(error)}") from error
     if local_name(root) != "xliff":
         raise UsageError(f"not XLIFF: its root element is <{local_name(root)[:40]}>")
-    if root.xpath("boolean(" + "/*" * (limits.DOCUMENT_DEPTH + 1) + ")"):
+    past_the_limit = "/*" * (limits.DOCUMENT_DEPTH + 1)
+    if root.xpath(f"boolean({past_the_limit})"):
         raise TooDeepError
     return root
 
@@ -69,37 +71,50 @@ def _parse(content: bytes) -> _Element:
 def _segments(holder: _Element, name: str) -> Iterator[_Segment]:
     namespace = holder.tag.removesuffix(local_name(holder))
     for element in holder.iter(namespace + name):
-        sources = [element.find(namespace + tag) for tag in ("seg-source", "source")]
-        if (source := next((s for s in sources if s is not None), None)) is not None:
+        source = element.find(namespace + "seg-source")
+        if source is None:
+            source = element.find(namespace + "source")
+        if source is not None:
             yield _Segment(element, source, element.find(namespace + "target"))
 
 
 def _is_translatable(element: _Element) -> bool:
-    said = (holder.get("translate") for holder in (element, *element.iterancestors()))
-    return next(filter(None, said), "yes") != "no" and element.get("approved") != "yes"
+    """Whether a segment is open to translation. The nearest `translate` attribute decides."""
+    if element.get("approved") == "yes":
+        return False
+    for holder in (element, *element.iterancestors()):
+        if said := holder.get("translate"):
+            return said != "no"
+    return True
 
 
 def _has_translation(segment: _Segment) -> bool:
-    """Some tools export a copy of the source as the target, and mark it as untranslated."""
+    """Whether a segment's target is filled.
+
+    Some tools export a copy of the source and mark it as untranslated, which does not count.
+    """
     if segment.target is None:
         return False
-    words, source_words = (e.xpath("normalize-space()") for e in (segment.target, segment.source))
+    words = segment.target.xpath("normalize-space()")
+    source_words = segment.source.xpath("normalize-space()")
     state = segment.target.get("state") or segment.element.get("state")
     is_copy = words == source_words and state in ("new", "needs-translation", "initial")
     return bool(words) and not is_copy
 
 
-def _fill(segment: _Segment, source: Content, is_second: bool, language: str) -> None:
+def _fill(segment: _Segment, source: Content, is_version_2: bool, language: str) -> None:
+    """Write a segment's target, and mark it as needing review."""
     target = segment.target
     if target is None:
         namespace = segment.source.tag.removesuffix(local_name(segment.source))
         target = etree.SubElement(segment.element, namespace + "target")
         segment.source.addnext(target)
-        target.tail, segment.source.tail = segment.source.tail, _indent_of(segment.source)
+        target.tail = segment.source.tail
+        segment.source.tail = _indent_of(segment.source)
     source.write_to(target)
     if XML_LANG in target.attrib:
         target.set(XML_LANG, language)
-    if is_second:
+    if is_version_2:
         segment.element.set("state", "translated")
         segment.element.set("subState", "polyvote:needs-review")
     else:

@@ -14,13 +14,15 @@ from polyvote_text.markup.pieces import Kind, Piece
 
 _CONTAINERS = {"g", "mrk", "pc"}
 # Empty elements that start or end a span, and the attributes, best first, that say which.
-_STARTS = dict.fromkeys(["bpt", "bx"], ("rid", "id")) | dict.fromkeys(["sc", "sm"], ("id",))
-_ENDS = dict.fromkeys(["ept", "ex"], ("rid", "id")) | dict.fromkeys(["ec", "em"], ("startRef",))
+_STARTS = {"bpt": ("rid", "id"), "bx": ("rid", "id"), "sc": ("id",), "sm": ("id",)}
+_ENDS = {"ept": ("rid", "id"), "ex": ("rid", "id"), "ec": ("startRef",), "em": ("startRef",)}
 # Angular writes both ends of an element as lone codes.
 _ANGULAR_TAG = re.compile(r"(START|CLOSE)_(\w+?)(?:_\d+)?")
 
 
 class Content:
+    """One source as a passage, with the element that each piece of its markup stands for."""
+
     def __init__(self, source: _Element) -> None:
         self._line: int = source.sourceline  # type: ignore[assignment]
         self._keeps_space = source.xpath("string(ancestor-or-self::*[@xml:space][1]/@xml:space)")
@@ -32,6 +34,7 @@ class Content:
         self.passage = Passage(self._inside(source))
 
     def write_to(self, target: _Element) -> None:
+        """Replace the target's content with the passage as it was translated."""
         target.text = None
         del target[:]
         parents = [target]
@@ -74,17 +77,17 @@ class Content:
         yield from (opening, *self._inside(element), closing)
 
     def _lone(self, element: _Element, is_excluded: bool) -> Piece:
+        """The piece for an element that is copied whole."""
         tag = local_name(element)
-        keys = _STARTS.get(tag) or _ENDS.get(tag)
-        if tag == "x" and (angular := _ANGULAR_TAG.fullmatch(element.get("id", ""))):
-            return Piece(
-                Kind.OPENING if angular[1] == "START" else Kind.CLOSING, "", name=angular[2]
-            )
-        if not keys:
-            return Piece(
-                Kind.ASIDE if tag == "it" or isinstance(element, _Comment) else Kind.WORD, ""
-            )
-        span = "#" + next(filter(None, map(element.get, keys)), "")
+        angular = _ANGULAR_TAG.fullmatch(element.get("id", "")) if tag == "x" else None
+        if angular:
+            end, name = angular.groups()
+            return Piece(Kind.OPENING if end == "START" else Kind.CLOSING, "", name=name)
+        attributes = _STARTS.get(tag) or _ENDS.get(tag)
+        if not attributes:
+            is_aside = tag == "it" or isinstance(element, _Comment)
+            return Piece(Kind.ASIDE if is_aside else Kind.WORD, "")
+        span = "#" + _first_given(element, attributes)
         if tag in _ENDS:
             self._excluded.discard(span)
         elif is_excluded:
@@ -99,6 +102,13 @@ class Content:
 
     def _is_wrap(self, before: str, after: str) -> bool:
         return self._keeps_space != "preserve" or wraps_a_message(before, after)
+
+
+def _first_given(element: _Element, attributes: tuple[str, ...]) -> str:
+    for attribute in attributes:
+        if value := element.get(attribute):
+            return value
+    return ""
 
 
 def _add_text(parent: _Element, text: str) -> None:

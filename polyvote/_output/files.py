@@ -12,7 +12,10 @@ from polyvote_schemas.errors import UsageError
 
 @contextmanager
 def output_to(path: Path | None) -> Iterator[BinaryIO]:
-    """A file takes its new content only once that is complete, so a failure loses nothing."""
+    """Open the file for writing, or standard output for None and `-`.
+
+    A file takes its new content only once that is complete, so a failure loses nothing.
+    """
     if path is None or str(path) == "-":
         yield sys.stdout.buffer
     elif path.exists() and not path.is_file():

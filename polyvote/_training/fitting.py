@@ -1,4 +1,4 @@
-"""The loop: steps, validation, early stopping, and the checkpoint that a run resumes from."""
+"""The training loop: steps, validation, early stopping, and the checkpoint that a run resumes from."""
 
 import logging
 import math
@@ -26,7 +26,7 @@ Losses = dict[int, float]
 
 
 def fit(network: Network, mix: Mix, settings: Settings, checkpoint: Path) -> Losses:
-    """Leaves the network with the weights that had the lowest validation loss."""
+    """Train the network, and leave it with the weights that had the lowest validation loss."""
     steps = sum(1 for _ in _all_batches(mix, settings))
     validation = list(batches_of(mix.validation, settings.batch_tokens))
     _log.info("up to %d steps on %s in %s", steps, network.device, network.precision)
@@ -37,7 +37,8 @@ def fit(network: Network, mix: Mix, settings: Settings, checkpoint: Path) -> Los
         losses, best_weights = {0: network.mean_loss(validation)}, None
         _log.info("before training: validation loss %.3f", losses[0])
 
-    remaining = islice(enumerate(_all_batches(mix, settings), 1), max(losses), None)
+    steps_done = max(losses)
+    remaining = islice(enumerate(_all_batches(mix, settings), 1), steps_done, None)
     reported = time.monotonic()
     for step, batch in remaining:
         rate = settings.learning_rate * rate_factor(step, steps)
@@ -46,7 +47,8 @@ def fit(network: Network, mix: Mix, settings: Settings, checkpoint: Path) -> Los
         if time.monotonic() - reported > _REPORT_SECONDS:
             _log.info("step %d of %d: training loss %.3f", step, steps, loss)
             reported = time.monotonic()
-        if step % settings.validate_every and step < steps:
+        is_validated = step % settings.validate_every == 0 or step == steps
+        if not is_validated:
             continue
         losses[step] = network.mean_loss(validation)
         _refuse_divergence(losses[step], step)
@@ -58,7 +60,8 @@ def fit(network: Network, mix: Mix, settings: Settings, checkpoint: Path) -> Los
             }
         if step == steps:
             break
-        if sum(later > best_step(losses) for later in losses) >= settings.patience:
+        since_best = [later for later in losses if later > best_step(losses)]
+        if len(since_best) >= settings.patience:
             _log.info("stopping early: nothing better since step %d", best_step(losses))
             break
         _save(network, losses, best_weights, checkpoint)
@@ -68,12 +71,16 @@ def fit(network: Network, mix: Mix, settings: Settings, checkpoint: Path) -> Los
 
 
 def best_step(losses: Losses) -> int:
-    """Never step 0, whose model knows nothing of the tags."""
-    return min(filter(None, losses), key=losses.__getitem__)
+    """The step with the lowest loss. It is never 0, whose model knows nothing of the tags."""
+    trained = [step for step in losses if step > 0]
+    return min(trained, key=lambda step: losses[step])
 
 
 def rate_factor(step: int, steps: int) -> float:
-    """Rises in a line to 1, then falls in a line to just above 0 at the last step."""
+    """The share of the learning rate that a step gets.
+
+    It rises in a line to 1, then falls in a line to just above 0 at the last step.
+    """
     peak = math.ceil(steps * _WARM_UP_SHARE)
     return min(step / peak, (steps + 1 - step) / (steps + 1 - peak))
 

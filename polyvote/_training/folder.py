@@ -24,6 +24,8 @@ _FREE_TO_CHANGE = ("output", "device", "precision")
 
 
 class _RunLog(msgspec.Struct):
+    """What `training.json` holds. The losses and the kept step come when the run ends."""
+
     format: int
     inputs: dict[str, Any]
     validation_losses: dict[int, float] | None = None
@@ -39,6 +41,7 @@ class Folder:
 
     @contextmanager
     def held(self) -> Iterator[None]:
+        """Make the folder, and keep other runs out of it while the block runs."""
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             names = {path.name for path in self.path.iterdir()}
@@ -56,7 +59,7 @@ class Folder:
             yield
 
     def is_finished(self, inputs: dict[str, Any]) -> bool:
-        """Refuses a folder in which something else was trained."""
+        """Whether a run on these inputs has finished here. A run on other inputs is an error."""
         path = self.path / _RUN_LOG
         if not path.exists():
             return False

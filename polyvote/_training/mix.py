@@ -28,6 +28,7 @@ class Mix(NamedTuple):
 
 
 def read_mix(recipe: Recipe, settings: Settings, vocabulary: Vocabulary) -> Mix:
+    """Read every corpus, and log how many of its pairs are used or left out, and why."""
     held_out = {name: _held_out(recipe, name, settings) for name in settings.validate_on}
     # Either side may come again in another corpus: a target as a back-translation's, say.
     unseen = {text for pairs in held_out.values() for pair in pairs for text in pair}
@@ -36,7 +37,8 @@ def read_mix(recipe: Recipe, settings: Settings, vocabulary: Vocabulary) -> Mix:
         tags = tags_of(recipe, name)
         counts = Counter[str]()
         for source, target in recipe.pairs_of(name):
-            if (example := vocabulary.example(source, target, tags)) is None:
+            example = vocabulary.example(source, target, tags)
+            if example is None:
                 counts["with characters that the model cannot write"] += 1
             elif example.length > settings.max_tokens:
                 counts["longer than max_tokens"] += 1
@@ -62,20 +64,26 @@ def read_mix(recipe: Recipe, settings: Settings, vocabulary: Vocabulary) -> Mix:
 
 
 def _held_out(recipe: Recipe, name: str, settings: Settings) -> set[tuple[str, str]]:
-    """By a hash of the text, so that runs with different seeds or schemes can be compared."""
+    """The pairs of a corpus to validate on.
+
+    A hash of the text picks them, so that runs with other seeds or schemes can be compared.
+    """
     size = min(settings.validation_pairs, sum(1 for _ in recipe.pairs_of(name)) // 10)
-    return set(heapq.nsmallest(size, recipe.pairs_of(name), lambda p: zlib.crc32(p[0].encode())))
+    return set(heapq.nsmallest(size, recipe.pairs_of(name), key=_hash_of_source))
+
+
+def _hash_of_source(pair: tuple[str, str]) -> int:
+    source, _ = pair
+    return zlib.crc32(source.encode())
 
 
 def epoch(examples: Sequence[Example], batch_tokens: int, seed: str) -> list[Minibatch]:
     """Every example once. The same seed gives the same batches, which resumption relies on."""
     rng = random.Random(seed)
     shuffled = rng.sample(examples, len(examples))
-    batches = [
-        batch
-        for start in range(0, len(shuffled), _STRETCH)
-        for batch in batches_of(shuffled[start : start + _STRETCH], batch_tokens)
-    ]
+    batches: list[Minibatch] = []
+    for start in range(0, len(shuffled), _STRETCH):
+        batches += batches_of(shuffled[start : start + _STRETCH], batch_tokens)
     rng.shuffle(batches)
     return batches
 

@@ -34,7 +34,10 @@ class Network:
         self.optimiser = torch.optim.AdamW(self._trained, weight_decay=0.0, fused=True)
 
     def learn(self, batch: Minibatch, learning_rate: float, seed: int) -> float:
-        """One step. Dropout is seeded afresh, so a checkpoint needs no generator's state."""
+        """Take one step, and give its loss.
+
+        Dropout is seeded afresh, so a checkpoint needs no generator's state.
+        """
         torch.manual_seed(seed)
         self.model.train(self._dropout)
         loss = self._loss(batch)
@@ -69,7 +72,7 @@ class Network:
 
     def _padded(self, rows: Sequence[Sequence[int]], filler: int) -> Any:
         width = max(map(len, rows))
-        padded = [[*row, *[filler] * (width - len(row))] for row in rows]
+        padded = [list(row) + [filler] * (width - len(row)) for row in rows]
         return torch.tensor(padded, device=self.device)
 
 
@@ -98,13 +101,15 @@ def _device(wanted: str) -> str:
 
 
 def precision_on(device: str, wanted: str = "auto") -> str:
-    """Without matrix units for it, bfloat16 is slower: 1.8 times, on a Xeon with AVX-512 alone."""
+    """The precision to train in. `auto` is bfloat16 where the device has matrix units for it.
+
+    Without those it is slower: 1.8 times, on a Xeon with AVX-512 alone.
+    """
     if wanted != "auto":
         return wanted
     if device == "cuda":
         is_native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        # Not in older releases.
-        features: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
-        is_native = features.get("amx_bf16")
+        can_tell = hasattr(torch.cpu, "get_capabilities")  # Older releases cannot.
+        is_native = can_tell and torch.cpu.get_capabilities().get("amx_bf16", False)
     return "bfloat16" if is_native else "float32"

@@ -3,6 +3,7 @@
 import json
 import logging
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +20,12 @@ _log = logging.getLogger("polyvote")
 
 
 def train(recipe: Recipe, settings: Settings, *, restart: bool = False) -> Folder:
-    """Carries on from the last checkpoint, and does nothing if the run has finished."""
-    if missing := [name for name in ("torch", "transformers") if not find_spec(name)]:
+    """Train a recipe into its output folder.
+
+    It carries on from the last checkpoint, and does nothing if the run has finished.
+    """
+    missing = [name for name in ("torch", "transformers") if not find_spec(name)]
+    if missing:
         raise UsageError(f"training needs {' and '.join(missing)}: pip install 'polyvote[train]'")
     folder = Folder(Path(settings.output))
     inputs = inputs_of(recipe, settings)
@@ -35,7 +40,8 @@ def train(recipe: Recipe, settings: Settings, *, restart: bool = False) -> Folde
 def _train(
     recipe: Recipe, settings: Settings, folder: Folder, inputs: dict[str, Any], restart: bool
 ) -> None:
-    tags = list(dict.fromkeys(tag for tags in tag_sets(recipe).values() for tag in tags))
+    every_use = chain.from_iterable(tag_sets(recipe).values())
+    tags = list(dict.fromkeys(every_use))
     try:
         base = _base_folder(settings.model, folder)
         vocabulary = Vocabulary(settings.model, recipe.languages, settings.model_tags, tags)
@@ -82,7 +88,10 @@ def _base_folder(model: str, output: Folder) -> Path:
 
 
 def _export(folder: Folder, tags: list[str]) -> None:
-    """In float32, from which a system makes whichever compute type it wants as it loads."""
+    """Convert the model for CTranslate2, and note its tags.
+
+    It stays in float32, from which a system makes the compute type that it wants as it loads.
+    """
     from polyvote_workers.models.conversion.convert import convert
 
     convert(folder.transformers, folder.ctranslate2, "float32")

@@ -35,14 +35,18 @@ class Settings(Struct, frozen=True, kw_only=True):
 
 
 def settings_of(recipe: Recipe, path: Path, **overrides: object) -> Settings:
-    """`path` is the recipe's. Applies the overrides that are not None, and locates the folders."""
+    """The settings of the recipe at `path`, with the overrides that are not None.
+
+    Its folders are made absolute.
+    """
     given = {key: value for key, value in overrides.items() if value is not None}
     try:
         table = {"output": f"{path.stem}-model"} | recipe.training | given
         settings = convert_table(table, Settings, "training.")
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from error
-    if unknown := [name for name in settings.validate_on if name not in recipe.corpora]:
+    unknown = [name for name in settings.validate_on if name not in recipe.corpora]
+    if unknown:
         raise UsageError(
             f"{path}: training.validate_on: {unknown[0]!r} is not one of the corpora: "
             + ", ".join(recipe.corpora)
@@ -58,7 +62,10 @@ def settings_of(recipe: Recipe, path: Path, **overrides: object) -> Settings:
 
 
 def _most_trusted(recipe: Recipe) -> tuple[str, ...]:
-    """A model that fits noisy pairs better has not become a better translator."""
+    """The corpora with the least noise, to validate on.
+
+    A model that fits noisy pairs better has not become a better translator.
+    """
     doubts = {
         name: (corpus.is_back_translated, corpus.aligned_automatically)
         for name, corpus in recipe.corpora.items()

@@ -12,7 +12,7 @@ from polyvote_schemas import limits
 
 
 def tag_sets(recipe: Recipe) -> dict[str, tuple[str, ...]]:
-    """Each distinct set, under the name of the first corpus that has it."""
+    """Each distinct set of tags, under the name of the first corpus that has it."""
     first: dict[tuple[str, ...], str] = {}
     for name in recipe.corpora:
         first.setdefault(tags_of(recipe, name), name)
@@ -20,9 +20,10 @@ def tag_sets(recipe: Recipe) -> dict[str, tuple[str, ...]]:
 
 
 def system_tables(recipe: Recipe, settings: Settings) -> str:
+    """The `[systems.NAME]` tables that serve the model, as TOML."""
     folder = Folder(Path(settings.output))
     stem = re.sub(r"[^A-Za-z0-9_-]+", "-", folder.path.name).strip("-") or "trained"
-    tables = []
+    lines = []
     for corpus, tags in tag_sets(recipe).items():
         suffix = f"-{corpus}" if tags else ""
         keys = {
@@ -31,6 +32,8 @@ def system_tables(recipe: Recipe, settings: Settings) -> str:
             "pairs": [str(recipe.languages)],
             "tags": [*settings.model_tags, *tags],
         }
-        tables.append(f"\n[systems.{stem[: limits.TOKEN_LENGTH - len(suffix)]}{suffix}]\n")
-        tables += [f"{key} = {json.dumps(v, ensure_ascii=False)}\n" for key, v in keys.items()]
-    return "".join(tables)
+        name = stem[: limits.TOKEN_LENGTH - len(suffix)] + suffix
+        lines.append(f"\n[systems.{name}]\n")
+        for key, value in keys.items():
+            lines.append(f"{key} = {json.dumps(value, ensure_ascii=False)}\n")
+    return "".join(lines)

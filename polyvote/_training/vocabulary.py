@@ -32,6 +32,8 @@ _TOKENISER_FILES = (
 
 
 class Example(NamedTuple):
+    """A pair as embedding rows."""
+
     source: Sequence[int]
     target: Sequence[int]
 
@@ -41,6 +43,8 @@ class Example(NamedTuple):
 
 
 class Vocabulary:
+    """The base model's tokens, and a new row for each tag that it lacks."""
+
     def __init__(
         self, model: str, pair: Pair, model_tags: Sequence[str], tags: Iterable[str]
     ) -> None:
@@ -52,7 +56,8 @@ class Vocabulary:
         self._split_target = (
             load_pieces(converted, "target.spm").split if is_marian else self._tokeniser.encode
         )
-        self._source, self._target = (_rows(converted, side) for side in ("source", "target"))
+        self._source = _rows(converted, "source")
+        self._target = _rows(converted, "target")
         self.new_tags: dict[str, int] = {}
         named = (row for token, row in self._source.items() if not token.startswith("<unused_"))
         first_free = max(named) + 1
@@ -60,15 +65,19 @@ class Vocabulary:
             if tag in _RESERVED or tag.startswith(_RESERVED_STARTS):
                 raise UsageError(f"corpora: models keep {tag} for themselves; choose another name")
             if tag not in self._source:
-                self._source[tag] = self.new_tags[tag] = first_free + len(self.new_tags)
+                row = first_free + len(self.new_tags)
+                self._source[tag] = row
+                self.new_tags[tag] = row
         is_t5 = self._tokeniser.family == "T5"
         self._capitals = SMALL_ONLY.get(Language.of(pair.target).code, "").upper() if is_t5 else ""
 
     def example(self, source: str, target: str, tags: Sequence[str]) -> Example | None:
-        """None if the target needs an <unk> that the engine could not fill in."""
+        """The pair as rows, or None if its target needs an <unk> that the engine cannot fill."""
         read, written = self._tokeniser.encode(source), self._split_target(target)
         unknown = {piece for piece in written if piece not in self._target}
-        if not self._tokeniser.controls.isdisjoint(written) or unknown - {*read, *self._capitals}:
+        can_be_filled = unknown <= {*read, *self._capitals}
+        has_control_token = not self._tokeniser.controls.isdisjoint(written)
+        if has_control_token or not can_be_filled:
             return None
         return Example(
             _looked_up([*self._prompt.source, *tags, *read, END], self._source),
@@ -84,7 +93,8 @@ class Vocabulary:
         added = {
             row: {"content": tag, **flags, "special": True} for tag, row in self.new_tags.items()
         }
-        if (path := folder / "tokenizer.json").exists():
+        path = folder / "tokenizer.json"
+        if path.exists():
             tokenizer = files.read_json(path)
             tokenizer["added_tokens"] += [{"id": row, **token} for row, token in added.items()]
             path.write_text(json.dumps(tokenizer))

@@ -9,13 +9,13 @@ from polyvote_schemas.security import Security
 
 DEFAULT_PREFIX = "polyvote"
 
-_ADDRESS = re.compile(r"([A-Za-z0-9._-]+|\[[0-9A-Fa-f:.]+\]):([0-9]{1,5})")
+_ADDRESS = re.compile(r"(?P<host>[A-Za-z0-9._-]+|\[[0-9A-Fa-f:.]+\]):(?P<port>[0-9]{1,5})")
 _PREFIX = re.compile(r"[A-Za-z0-9._-]{1,128}")
 
 
 @dataclass(frozen=True)
 class Connection:
-    """`broker` is HOST:PORT, or several of them with commas between."""
+    """One pipeline. `broker` is HOST:PORT, or several of them with commas between."""
 
     broker: str
     prefix: str = DEFAULT_PREFIX
@@ -24,7 +24,7 @@ class Connection:
     def __post_init__(self) -> None:
         for address in self.addresses:
             match = _ADDRESS.fullmatch(address)
-            if not match or not 0 < int(match[2]) < 65536:
+            if not match or not 0 < int(match["port"]) < 65536:
                 raise UsageError(f"broker: {address!r} is not HOST:PORT")
         if not _PREFIX.fullmatch(self.prefix):
             raise UsageError(

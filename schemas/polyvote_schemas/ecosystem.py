@@ -45,6 +45,7 @@ class Voting(_Table, frozen=True, kw_only=True):
 
     @property
     def heartbeat_seconds(self) -> float:
+        """A fifth of the silence that is allowed, kept between 0.05 and 1 second."""
         return min(max(self.silence_seconds / 5, 0.05), 1.0)
 
 
@@ -131,6 +132,7 @@ class Ecosystem(_Table, frozen=True, kw_only=True):
         return Protection(self.glossaries, self.voting.protect)
 
     def systems_by_pair(self) -> dict[Pair, list[str]]:
+        """The names of the systems that serve each pair, in the file's order."""
         serving: dict[Pair, list[str]] = {}
         for name, system in self.systems.items():
             for pair in system.language_pairs():

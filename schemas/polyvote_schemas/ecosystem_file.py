@@ -42,6 +42,7 @@ def load_ecosystem(path: Path, **overrides: object) -> Ecosystem:
 
 
 def overridden(voting: Voting, **overrides: object) -> Voting:
+    """The voting settings, with the overrides that are not None."""
     given = {key: value for key, value in overrides.items() if value is not None}
     try:
         return convert_table(structs.asdict(voting) | given, Voting, "")
@@ -64,8 +65,9 @@ def _ecosystem(document: dict[str, Any], folder: Path) -> Ecosystem:
     priors: dict[str, dict[str, float]] = {}
     for written, table in as_table(document.get("priors", {}), "priors").items():
         priors_key, values = _priors(written, table, ecosystem)
-        if priors.setdefault(str(priors_key), values) is not values:
+        if str(priors_key) in priors:
             raise EcosystemError(f'priors."{written}": a second table for {priors_key}')
+        priors[str(priors_key)] = values
     glossaries = _glossaries(document.get("glossaries", {}), ecosystem, folder)
     return structs.replace(ecosystem, priors=priors, glossaries=glossaries)
 
@@ -95,11 +97,13 @@ def _priors(
         priors_key = PriorsKey.parse(written)
     except ValueError as error:
         raise EcosystemError(f"priors.{written!r}: {error}") from error
-    key, values = f'priors."{written}"', {}
+    key = f'priors."{written}"'
     serving = ecosystem.systems_by_pair().get(priors_key.pair)
     if serving is None:
         raise EcosystemError(f"{key}: no system serves {priors_key.pair}")
-    refuse_unknown_keys(named := as_table(table, key), tuple(serving), f"{key}.")
+    named = as_table(table, key)
+    refuse_unknown_keys(named, tuple(serving), f"{key}.")
+    values = {}
     for system, value in named.items():
         try:
             values[system] = msgspec.convert(value, Prior)
@@ -128,6 +132,7 @@ def _system(name: str, written: object, folder: Path) -> System:
 
 
 def _engine_mistake(name: str, engine: object, table: Mapping[str, object]) -> str:
+    """The message for a system whose `engine` is wrong or missing."""
     engines = " or ".join(map(repr, _ENGINES))
     if engine is not None:
         return f"systems.{name}.engine: {engine!r} is not {engines}"

@@ -38,7 +38,7 @@ class Security:
         return cls(_tls_context(settings), mechanism, username, password)
 
     def client_options(self) -> dict[str, Any]:
-        """In the words that kafka-python and aiokafka share."""
+        """The options of a Kafka client, in the words that kafka-python and aiokafka share."""
         transport = "SSL" if self.tls else "PLAINTEXT"
         return {
             "security_protocol": f"SASL_{transport}" if self.mechanism else transport,
@@ -50,8 +50,15 @@ class Security:
 
 
 def _settings() -> dict[str, str]:
-    """A misspelt name is an error, since it could leave a password unencrypted."""
-    found = {k.removeprefix(PREFIX): v for k, v in os.environ.items() if k.startswith(PREFIX) and v}
+    """The variables that are set, by their names without the prefix.
+
+    A misspelt name is an error, since it could leave a password unencrypted.
+    """
+    found = {
+        name.removeprefix(PREFIX): value
+        for name, value in os.environ.items()
+        if name.startswith(PREFIX) and value
+    }
     for name in sorted(found.keys() - set(_SETTINGS)):
         # Kubernetes adds variables such as ..._PORT for a service named polyvote-kafka.
         if not name.startswith(("PORT", "SERVICE_")):
@@ -61,6 +68,7 @@ def _settings() -> dict[str, str]:
 
 
 def _secret(settings: dict[str, str], name: str) -> str | None:
+    """A setting that is given either as it is, or in the file that NAME_FILE names."""
     path = settings.get(f"{name}_FILE")
     if path is None:
         return settings.get(name)
@@ -74,7 +82,8 @@ def _secret(settings: dict[str, str], name: str) -> str | None:
 
 def _tls_context(settings: dict[str, str]) -> ssl.SSLContext | None:
     has_files = any(name in settings for name in ("CA_FILE", "CERT_FILE", "KEY_FILE"))
-    is_on = _SWITCH.get(settings.get("TLS", str(has_files)).strip().lower())
+    switch = settings.get("TLS")
+    is_on = has_files if switch is None else _SWITCH.get(switch.strip().lower())
     if is_on is None or (has_files and not is_on):
         raise UsageError(f"{PREFIX}TLS: must be true or false, and true with certificate files")
     if not is_on:

@@ -9,6 +9,7 @@ _Value = TypeVar("_Value")
 
 
 def in_background(work: Callable[[], _Value]) -> Future[_Value]:
+    """Start the work on a daemon thread, and give its future."""
     future: Future[_Value] = Future()
 
     def run() -> None:

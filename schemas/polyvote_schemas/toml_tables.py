@@ -16,7 +16,7 @@ _Table = TypeVar("_Table", bound=Struct)
 
 
 def load_toml(path: Path, build: Callable[[dict[str, Any], Path], _Table]) -> _Table:
-    """`build` is given the document, and the folder that its paths are relative to."""
+    """Read a file with `build`, which gets the document and the folder that it is in."""
     text = read_text(path)
     try:
         return build(tomllib.loads(text), path.absolute().parent)
@@ -33,7 +33,10 @@ def as_table(value: object, key: str) -> dict[str, Any]:
 
 
 def convert_table(table: Mapping[str, Any], kind: type[_Table], prefix: str) -> _Table:
-    """Convert key by key, because msgspec's own paths leave out the names of tables."""
+    """Make a struct of a table. In an error, `prefix` goes before the key.
+
+    It goes key by key, because msgspec's own paths leave out the names of tables.
+    """
     refuse_unknown_keys(table, kind.__struct_fields__, prefix)
     values = {}
     for field in structs.fields(kind):

@@ -15,6 +15,7 @@ from polyvote._corpus import defaults
 from polyvote._corpus.recipe import Scheme
 
 _DEFAULT = "default: %(default)s"
+_PARTIAL_DATE = re.compile(r"(?P<year>\d{4})(?:[-/.](?P<month>\d\d?)(?:[-/.](?P<day>\d\d?))?)?")
 
 
 def add_commands(commands: options.Commands) -> None:
@@ -115,15 +116,18 @@ def _fraction(written: str) -> float:
 
 
 def _day(*, is_last: bool) -> Callable[[str], date]:
-    """A year or a month stands for its first day, or for its last."""
+    """A parser of dates. A year or a month stands for its first day, or for its last."""
 
     def parse(written: str) -> date:
         try:
-            if not (match := re.fullmatch(r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?))?)?", written)):
+            match = _PARTIAL_DATE.fullmatch(written)
+            if not match:
                 return date.fromisoformat(written)
-            year, month = int(match[1]), int(match[2] or (12 if is_last else 1))
-            end = calendar.monthrange(year, month)[1] if is_last else 1
-            return date(year, month, int(match[3] or end))
+            usual_month = 12 if is_last else 1
+            year, month = int(match["year"]), int(match["month"] or usual_month)
+            _, days_in_month = calendar.monthrange(year, month)
+            usual_day = days_in_month if is_last else 1
+            return date(year, month, int(match["day"] or usual_day))
         except ValueError as error:
             message = f"{written!r} is not a date such as 2018, 2018-03 or 2018-03-31"
             raise argparse.ArgumentTypeError(message) from error

@@ -1,4 +1,4 @@
-"""`polyvote corpus align`."""
+"""`polyvote corpus align`: align the sentences of documents with those of their translations."""
 
 import logging
 from argparse import Namespace
@@ -23,15 +23,17 @@ def run(arguments: Namespace) -> int:
     pairs = 0
     with output_to(arguments.output) as output:
         # Reading is quick, and finds a bad file before hours of aligning would.
-        unread = tracked(documents, "Reading documents", len(documents))
-        sizes = [list(map(len, map(read, paths, languages))) for paths in unread]
-        totals = list(map(sum, zip(*sizes, strict=True)))
+        sources = targets = 0
+        for source_path, target_path in tracked(documents, "Reading documents", len(documents)):
+            sources += len(read(source_path, languages.source))
+            targets += len(read(target_path, languages.target))
         encoder, threshold = Encoder(arguments.encoder), arguments.threshold
-        with progress("Aligning sentences", sum(totals), beside=output) as advance:
-            for paths in documents:
-                source, target = map(read, paths, languages)
+        with progress("Aligning sentences", sources + targets, beside=output) as advance:
+            for source_path, target_path in documents:
+                source = read(source_path, languages.source)
+                target = read(target_path, languages.target)
                 for pair in alignment.align(source, target, languages, encoder, threshold, advance):
                     output.write(row(pair.source, pair.target, f"{pair.score:.3f}"))
                     pairs += 1
-    _log.info("made %d pairs from %d and %d sentences", pairs, *totals)
+    _log.info("made %d pairs from %d and %d sentences", pairs, sources, targets)
     return 0

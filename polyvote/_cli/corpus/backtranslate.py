@@ -1,4 +1,4 @@
-"""`polyvote corpus backtranslate`."""
+"""`polyvote corpus backtranslate`: make pairs from monolingual text, and resume if cut short."""
 
 import logging
 from argparse import Namespace
@@ -25,13 +25,15 @@ def run(arguments: Namespace) -> int:
     failed = 0
     with open_journal(arguments.output, languages, systems) as journal:
         back_translations = translate(journal.missing(stream_lines(arguments.file)))
-        left = lines and max(lines - journal.resumed, 0)
+        left = None if lines is None else max(lines - journal.resumed, 0)
         for back_translation in tracked(back_translations, "Translating", left):
             if back_translation.translation:
                 journal.add(back_translation)
                 made[back_translation.system] += 1
-            elif (failed := failed + 1) == 1:
-                _log.warning("a line failed: %s", back_translation.error)
+            else:
+                failed += 1
+                if failed == 1:
+                    _log.warning("a line failed: %s", back_translation.error)
     _log.info("added %d pairs to %d%s", made.total(), journal.resumed, breakdown(made))
     if failed:
         _log.error("lines that failed: %d; the same command tries them again", failed)

@@ -1,4 +1,4 @@
-"""`polyvote corpus check`."""
+"""`polyvote corpus check`: list the pairs that omit or add something."""
 
 import logging
 from argparse import Namespace

@@ -15,6 +15,7 @@ def languages_of(arguments: Namespace) -> Pair:
 
 
 def keep_apart(inputs: Iterable[Path | None], outputs: Iterable[Path | None]) -> None:
+    """Refuse an output that is also an input, or another output."""
     taken = {os.path.realpath(path) for path in inputs if path}
     for path in filter(None, outputs):
         if os.path.realpath(path) in taken:
@@ -23,12 +24,16 @@ def keep_apart(inputs: Iterable[Path | None], outputs: Iterable[Path | None]) ->
 
 
 def count(items: Iterable[object], files: Iterable[Path]) -> int | None:
-    """Read the input through, which finds its faults before a model loads. A pipe is left be."""
+    """Count the items of the files, or give None for a pipe, which can be read only once.
+
+    Reading the input through also finds its faults before a model loads.
+    """
     if any(file.exists() and not (file.is_file() or file.is_dir()) for file in files):
         return None
     return sum(1 for _ in items)
 
 
 def breakdown(counts: Counter[str]) -> str:
-    parts = ", ".join(f"{number} {kind}" for kind, number in counts.most_common())
-    return f" ({parts})" if parts else ""
+    """The counts as the end of a summary, such as ` (3 omission, 1 empty)`."""
+    listed = ", ".join(f"{number} {kind}" for kind, number in counts.most_common())
+    return f" ({listed})" if listed else ""

@@ -1,4 +1,4 @@
-"""`polyvote corpus select`."""
+"""`polyvote corpus select`: choose the articles that are worth translating."""
 
 import logging
 from argparse import Namespace
@@ -35,7 +35,7 @@ def run(arguments: Namespace) -> int:
         return lambda: tracked(read_articles(path), "Reading articles")
 
     keep_apart([arguments.articles, arguments.translated], [arguments.output])
-    translated = arguments.translated and articles(arguments.translated)
+    translated = articles(arguments.translated) if arguments.translated else None
     with output_to(arguments.output) as output:
         chosen, left_out = selection.select(articles(arguments.articles), translated, criteria)
         for name, day, length, similarity in chosen:

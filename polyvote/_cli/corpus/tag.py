@@ -1,4 +1,4 @@
-"""`polyvote corpus tag`."""
+"""`polyvote corpus tag`: write a recipe's corpora with their tags."""
 
 import logging
 from argparse import Namespace
@@ -33,7 +33,7 @@ def run(arguments: Namespace) -> int:
                 else:
                     written += 1
                     output.write(row(" ".join([*tags[name], source]), target, name))
-            if not written + skipped:
+            if written == 0 and skipped == 0:
                 raise UsageError(f"corpora.{name}: has no pair with both a source and a target")
             _log.info("%s: %d pairs %s", name, written, " ".join(tags[name]))
             if skipped:
