@@ -13,7 +13,7 @@ from statistics import fmean
 
 import numpy as np
 
-from benchmarks.ntrex import read_articles
+from benchmarks.ntrex import half_of, read_articles
 from polyvote._corpus.alignment import best_links, joined
 from polyvote._corpus.defaults import DEFAULT_THRESHOLD
 from polyvote._corpus.encoder import Encoded, Encoder
@@ -38,26 +38,36 @@ def damaged(count: int, joins: float, random: Random) -> list[list[int]]:
 
 
 def true_pairs(source: list[list[int]], target: list[list[int]]) -> set[tuple[range, range]]:
-    line_of = {sentence: j for j, line in enumerate(target) for sentence in line}
+    """The groups of source and target lines that share sentences."""
+    line_of = {sentence: place for place, line in enumerate(target) for sentence in line}
     pairs: list[tuple[range, range]] = []
-    for i, line in enumerate(source):
-        for j in (line_of[sentence] for sentence in line if sentence in line_of):
-            first_i, first_j = i, j
-            if pairs and (i in pairs[-1][0] or j in pairs[-1][1]):
-                first_i, first_j = (span.start for span in pairs.pop())
-            pairs.append((range(first_i, i + 1), range(first_j, j + 1)))
+    for row, line in enumerate(source):
+        for column in (line_of[sentence] for sentence in line if sentence in line_of):
+            first_row, first_column = row, column
+            if pairs and (row in pairs[-1][0] or column in pairs[-1][1]):
+                rows, columns = pairs.pop()
+                first_row, first_column = rows.start, columns.start
+            pairs.append((range(first_row, row + 1), range(first_column, column + 1)))
     return set(pairs)
 
 
 def remembering(encoder: Encoder, texts: list[str]):
-    """Most lines come again with every seed."""
-    known = dict(zip(texts, zip(*encoder.encode(texts), strict=True), strict=True))
+    """An encoding function that remembers each line, since most come again with every seed."""
+    sums, lengths = {}, {}
+
+    def learn(lines: list[str]) -> None:
+        encoded = encoder.encode(lines)
+        sums.update(zip(lines, encoded.sums, strict=True))
+        lengths.update(zip(lines, encoded.lengths, strict=True))
 
     def encode(lines: list[str]) -> Encoded:
-        if new := [line for line in lines if line not in known]:
-            known.update(zip(new, zip(*encoder.encode(new), strict=True), strict=True))
-        return Encoded(*map(np.array, zip(*(known[line] for line in lines), strict=True)))
+        if new := [line for line in lines if line not in sums]:
+            learn(new)
+        return Encoded(
+            np.array([sums[line] for line in lines]), np.array([lengths[line] for line in lines])
+        )
 
+    learn(texts)
     return encode
 
 
@@ -68,13 +78,14 @@ def cases(articles, language, joins, seeds, encode):
         for both in zip(articles("en"), articles(language), strict=True):
             sides = [damaged(len(sentences), joins, random) for sentences in both]
             source, target = (
-                encode([joined([sentences[n] for n in line], tag) for line in side])
+                encode([joined([sentences[place] for place in line], tag) for line in side])
                 for side, sentences, tag in zip(sides, both, ("en", language), strict=True)
             )
             yield source, target, true_pairs(*sides)
 
 
 def scores(trials, threshold: float) -> tuple[float, float, float]:
+    """Precision, recall and F1 of the links that reach the threshold."""
     counts: Counter[str] = Counter()
     for links, truth in trials:
         found = {(link.source, link.target) for link in links if link.score >= threshold}
@@ -92,7 +103,7 @@ def main() -> None:
 
     @cache
     def articles(language: str) -> list[list[str]]:
-        return read_articles(arguments.articles, language)[arguments.half == "held-out" :: 2]
+        return half_of(read_articles(arguments.articles, language), arguments.half)
 
     texts = [line for tag in ("en", "de", "ja") for lines in articles(tag) for line in lines]
     encode = remembering(Encoder(), texts)
@@ -108,7 +119,9 @@ def main() -> None:
                 for link in best_links(source, target)
             ]
             kept = sum(strays) / sum(len(source.lengths) for source, _, _ in made)
-            larger = fmean(len(a) + len(b) > 3 for _, _, truth in made for a, b in truth)
+            larger = fmean(
+                len(rows) + len(columns) > 3 for _, _, truth in made for rows, columns in truth
+            )
             precision, recall, f1 = scores(trials, DEFAULT_THRESHOLD)
             print(
                 f"en:{language}  {joins:<5}  {precision:<9.3f}  {recall:.3f}   {f1:.3f} ",

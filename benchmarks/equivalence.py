@@ -7,7 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 from random import Random
 
-from benchmarks.ntrex import read_articles
+from benchmarks.ntrex import half_of, read_articles
 from polyvote._corpus.alignment import joined
 from polyvote._corpus.encoder import Encoder
 from polyvote._corpus.equivalence import default_threshold, score_pairs
@@ -19,17 +19,19 @@ CLEAN = "none"
 def without_a_clause(text: str, random: Random) -> str | None:
     """Remove a stretch between commas that is 20% to 60% of the text."""
     clauses = re.split(r"(?<=, )|(?<=、)", text)
-    fitting = [n for n, clause in enumerate(clauses) if 0.2 <= len(clause) / len(text) <= 0.6]
+    fitting = [
+        place for place, clause in enumerate(clauses) if 0.2 <= len(clause) / len(text) <= 0.6
+    ]
     if not fitting:
         return None
     del clauses[random.choice(fitting)]
     return "".join(clauses)
 
 
-def cases(folder: Path, language: str, held_out: bool, random: Random, each: int):
+def cases(folder: Path, language: str, half: str, random: Random, each: int):
     """(damage, source, target): `each` of every damage, and as many clean pairs as all of those."""
     made: dict[str, list[tuple[str, str]]] = {}
-    sides = (read_articles(folder, tag)[held_out::2] for tag in ("en", language))
+    sides = (half_of(read_articles(folder, tag), half) for tag in ("en", language))
     for sources, targets in zip(*sides, strict=True):
         for (source, target), following in pairwise(zip(sources, targets, strict=True)):
             for damage, pair in {
@@ -42,11 +44,11 @@ def cases(folder: Path, language: str, held_out: bool, random: Random, each: int
             }.items():
                 if all(pair):
                     made.setdefault(damage, []).append(pair)
-    return [
-        (damage, *pair)
-        for damage, pairs in made.items()
-        for pair in random.sample(pairs, each * (len(made) - 1 if damage == CLEAN else 1))
-    ]
+    drawn = []
+    for damage, pairs in made.items():
+        count = each * (len(made) - 1) if damage == CLEAN else each
+        drawn += [(damage, *pair) for pair in random.sample(pairs, count)]
+    return drawn
 
 
 def main() -> None:
@@ -57,9 +59,7 @@ def main() -> None:
     arguments = parser.parse_args()
     encoder, random = Encoder(), Random(0)
     for language in ("de", "ja"):
-        made = cases(
-            arguments.articles, language, arguments.half == "held-out", random, arguments.each
-        )
+        made = cases(arguments.articles, language, arguments.half, random, arguments.each)
         random.shuffle(made)
         threshold = default_threshold(Pair("en", language))
         scored = score_pairs(((source, target) for _, source, target in made), encoder, threshold)
@@ -67,7 +67,11 @@ def main() -> None:
         for (damage, _, _), pair in zip(made, scored, strict=True):
             flaws.setdefault(damage, Counter())[pair.flaw] += 1
         for damage, counts in sorted(flaws.items()):
-            shares = {flaw: f"{n / counts.total():.1%}" for flaw, n in counts.most_common() if flaw}
+            shares = {
+                flaw: f"{count / counts.total():.1%}"
+                for flaw, count in counts.most_common()
+                if flaw
+            }
             flagged = 1 - counts[None] / counts.total()
             print(f"en:{language}  {damage:<17} flagged {flagged:6.1%}  {shares}", flush=True)
 

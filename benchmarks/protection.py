@@ -66,7 +66,7 @@ def _translate(samples: list[Sample], protect: bool) -> dict[Sample, tuple[str |
 
 
 def _figures(outputs: dict[Sample, tuple[str | None, bool]]) -> ProtectionFigures:
-    """A string that failed is scored as its source, which is what a document would keep."""
+    """Score the outputs. A string that failed counts as its source, which a document keeps."""
     texts = {sample: text or sample.source for sample, (text, _) in outputs.items()}
     found = _PLACEHOLDER.findall
     return ProtectionFigures(
@@ -74,7 +74,9 @@ def _figures(outputs: dict[Sample, tuple[str | None, bool]]) -> ProtectionFigure
         failed=sum(text is None for text, _ in outputs.values()),
         repaired=sum(repaired for _, repaired in outputs.values()),
         translated=sum(text != sample.source for sample, text in texts.items()) / len(texts),
-        bleu=BLEU().corpus_score(list(texts.values()), [[t.reference for t in texts]]).score,
+        bleu=BLEU()
+        .corpus_score(list(texts.values()), [[sample.reference for sample in texts]])
+        .score,
     )
 
 
@@ -85,15 +87,16 @@ def main() -> int:
     runs = {protect: _translate(samples, protect) for protect in (False, True)}
     print("| strings | protect | damaged | failed | repaired | translated | BLEU |")
     print("| --- " * 7 + "|")
-    is_met = True
+    status = 0
     for name, splits in (("all", ("train", "dev", "test")), ("dev and test", ("dev", "test"))):
         chosen = [sample for sample in samples if sample.split in splits]
         off, on = (_figures({sample: run[sample] for sample in chosen}) for run in runs.values())
         for switch, (damaged, failed, repaired, translated, bleu) in (("off", off), ("on", on)):
             cells = switch, damaged, failed, repaired, f"{translated:.1%}", f"{bleu:.1f}"
             print(f"| {name} ({len(chosen)}) |", " | ".join(map(str, cells)), "|")
-        is_met &= on.damaged == 0 and on.translated >= 0.98 and on.bleu >= off.bleu
-    return 0 if is_met else 1
+        if on.damaged > 0 or on.translated < 0.98 or on.bleu < off.bleu:
+            status = 1
+    return status
 
 
 if __name__ == "__main__":

@@ -44,7 +44,7 @@ def main() -> None:
     treatments: Counter[str] = Counter()
     for path in parser.parse_args().folder.glob("*/*/source.txt"):
         pair = Pair(*path.parent.parent.name.split("-"))
-        sides = (split_lines(read_text(p)) for p in (path, path.with_name("reference.txt")))
+        sides = (split_lines(read_text(file)) for file in (path, path.with_name("reference.txt")))
         treatments.update(_treatment(*texts, pair) for texts in zip(*sides, strict=True))
     for treatment, count in treatments.most_common():
         print(f"{count:6} {treatment}")

@@ -65,7 +65,7 @@ def pairs(root: Path, seeds: range) -> None:
     for pair in dict.fromkeys(pair for pair, _ in found):
         rest = [rows for (other, _), rows in found.items() if other != pair]
         means = {policy: mean_of([rows[policy] for rows in rest]) for policy in _GRID}
-        best = max(_GRID, key=lambda p: (means[p].decodes <= _MOST_DECODES, means[p].bleu))
+        best = max(_GRID, key=lambda each: (means[each].decodes <= _MOST_DECODES, means[each].bleu))
         own = [rows[best] for (other, _), rows in found.items() if other == pair]
         _show(f"{pair} ({best.opening_requests}, {best.audit_share:.2f}, {best.reach})", own)
         held_out += own

@@ -20,7 +20,9 @@ def main() -> None:
         for file in sorted((corpora / pair).glob(f"*/test.{language}")):
             if file.parent.name != "news":
                 lines = list(stream_lines(file))
-                others += ["\n".join(lines[at : at + 10]) for at in range(0, len(lines), 10)]
+                others += [
+                    "\n".join(lines[start : start + 10]) for start in range(0, len(lines), 10)
+                ]
         rarity = TermRarity(news + others)
         index = KeywordIndex(map(rarity.keywords, news[::2]))
         on_topic, off_topic = (
@@ -28,7 +30,9 @@ def main() -> None:
             for texts in (news[1::2], others)
         )
         auc = fmean(on > off for on in on_topic for off in off_topic)
-        kept = [fmean(s >= KEYWORD_SIMILARITY for s in group) for group in (on_topic, off_topic)]
+        kept = [
+            fmean(score >= KEYWORD_SIMILARITY for score in group) for group in (on_topic, off_topic)
+        ]
         print(f"{language}: AUC {auc:.2f}; kept {kept[0]:.0%} of news, {kept[1]:.0%} of the others")
 
 

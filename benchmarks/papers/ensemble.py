@@ -63,7 +63,8 @@ class _Ensemble:
 
     @torch.inference_mode()
     def _search(self, inputs: list[list[str]], longest: int, rules: Any) -> list[list[str]]:
-        rows = [torch.tensor([self._rows.get(t, self._rows[UNKNOWN]) for t in i]) for i in inputs]
+        unknown = self._rows[UNKNOWN]
+        rows = [torch.tensor([self._rows.get(token, unknown) for token in text]) for text in inputs]
         source = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True)
         mask = source != 0  # T5's first row is both the padding and the decoder's start.
         states = [model.encoder(source, mask).last_hidden_state for model in self._models]

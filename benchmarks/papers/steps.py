@@ -46,7 +46,7 @@ def parser_for(description: str | None) -> argparse.ArgumentParser:
 
 
 def start(parser: argparse.ArgumentParser, *free_to_change: str) -> argparse.Namespace:
-    """Results of two scales must not mix in one folder."""
+    """Parse the flags, and refuse a working folder that holds results of another scale."""
     arguments = parser.parse_args()
     set_up_logs()
     if not (arguments.corpora / "en-de").is_dir():
@@ -72,10 +72,11 @@ def write_lines(path: Path, lines: Iterable[str]) -> None:
 
 
 def write_toml(path: Path, tables: Mapping[str, Mapping[str, object]]) -> None:
-    """The table named "" comes first, and holds the top-level keys."""
+    """Write the tables. The one named "" comes first, and holds the top-level keys."""
     lines = []
     for name, keys in tables.items():
-        lines += [f"[{name}]"] if name else []
+        if name:
+            lines.append(f"[{name}]")
         lines += [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in keys.items()]
     write_lines(path, lines)
 
@@ -97,13 +98,13 @@ def trained(
 
 
 def engine_for(model: str | Path, tags: Sequence[str] = (), pair: Pair = PAIR) -> CTranslate2Engine:
-    """Greedy, and on as many threads as training has, which OMP_NUM_THREADS sets."""
+    """A greedy engine, on as many threads as training has, which OMP_NUM_THREADS sets."""
     keys = {"pairs": (str(pair),), "tags": tuple(tags), "threads": torch.get_num_threads()}
     return CTranslate2Engine(CTranslate2System(model=str(model), beam=1, **keys))
 
 
 def decode(engine: CTranslate2Engine, source: Sequence[str], path: Path, pair: Pair = PAIR) -> None:
-    """A line that the system fails on counts as empty, as in `polyvote evaluate`."""
+    """Translate into a file, unless it exists. A line that fails is left empty."""
     if not path.exists():
         outcomes = engine.translate(source, pair).outcomes
         write_lines(path, [text if isinstance(text, str) else "" for text in outcomes])
@@ -116,7 +117,7 @@ def polyvote(*arguments: object) -> str:
 
 
 def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """As Markdown."""
+    """Print a table as Markdown."""
     print(f"\n{title}\n")
     for row in (headings, ["---"] * len(headings), *rows):
         cells = (f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in row)

@@ -31,13 +31,17 @@ def build(arguments: Namespace) -> None:
     articles = unseen_articles(arguments.corpora)
     if len(articles) < 4 * size:
         raise SystemExit(f"--articles: the most is {len(articles) // 4}")
-    clean, noisy, monolingual, rest = (articles[n * size : (n + 1) * size] for n in range(4))
+    clean, noisy, monolingual, rest = (
+        articles[quarter * size : (quarter + 1) * size] for quarter in range(4)
+    )
     background = [sentence for article in rest for sentence in article.german]
     random = Random(0)
     noisy = [
         BilingualArticle(english, edited(german, background, random)) for english, german in noisy
     ]
-    german = [line for a in monolingual for line in edited(a.german, background, random)]
+    german = [
+        line for article in monolingual for line in edited(article.german, background, random)
+    ]
 
     _write(data, "CE", (pair for article in clean for pair in zip(*article, strict=True)))
     if not (data / "AA.de").exists():
@@ -46,7 +50,8 @@ def build(arguments: Namespace) -> None:
         _write(data, "AA", ((pair.source, pair.target) for pair in aligned))
     for corpus in ("CE", "AA"):
         steps.write_lines(data / f"by-{corpus}.de", german)
-        if not (path := data / f"by-{corpus}.en").exists():
+        path = data / f"by-{corpus}.en"
+        if not path.exists():
             engine = steps.engine_for(_back_translator(corpus, arguments), pair=_REVERSE)
             steps.decode(engine, german, path, _REVERSE)
 

@@ -43,7 +43,9 @@ def main() -> None:
             output = _output(f"{row}-{seed}", corpora, scheme, seed, source, arguments)
             outputs.setdefault(row, []).append(output)
     scorer = Scorer(reference, "de")
-    _print("Table 5: without tags", {n: outputs[n] for n in ("untrained", *_TABLE_5)}, scorer)
+    _print(
+        "Table 5: without tags", {name: outputs[name] for name in ("untrained", *_TABLE_5)}, scorer
+    )
     _print("Table 6: all four corpora", {name: outputs[name] for name in _TABLE_6}, scorer)
 
 
@@ -58,7 +60,9 @@ def _output(
     path = arguments.work / "outputs" / f"{run}.txt"
     if not path.exists():
         recipe = arguments.work / "models" / f"{run}.toml"
-        described = {c: tag_corpora.files_of(c) | tag_corpora.CORPORA[c] for c in corpora}
+        described = {
+            corpus: tag_corpora.files_of(corpus) | tag_corpora.CORPORA[corpus] for corpus in corpora
+        }
         training = {key: getattr(arguments, key) for key in ("model", "epochs", "learning_rate")}
         folder = steps.trained(
             recipe, str(steps.PAIR), scheme, described, training | {"seed": seed}

@@ -70,7 +70,9 @@ def _prepare(domain: str, arguments: Namespace) -> list[str]:
     sample = pairs[: bisect_right(words, arguments.words)]
     test = {}
     for side, language in enumerate(steps.PAIR):
-        steps.write_lines(arguments.work / f"data/{domain}.{language}", (p[side] for p in sample))
+        steps.write_lines(
+            arguments.work / f"data/{domain}.{language}", (pair[side] for pair in sample)
+        )
         test[language] = steps.read_lines(folder / f"test.{language}")[: arguments.test_lines]
     for group in ("domains", "tagged", "baselines"):
         steps.write_lines(_task(arguments.work, group, domain) / "source.txt", test["en"])
@@ -79,7 +81,10 @@ def _prepare(domain: str, arguments: Namespace) -> list[str]:
 
 
 def _trained(name: str, domains: list[str], scheme: str, arguments: Namespace) -> Folder:
-    corpora = {d: {"source": f"../data/{d}.en", "target": f"../data/{d}.de"} for d in domains}
+    corpora = {
+        domain: {"source": f"../data/{domain}.en", "target": f"../data/{domain}.de"}
+        for domain in domains
+    }
     training = {key: getattr(arguments, key) for key in ("model", "epochs", "learning_rate")}
     recipe = arguments.work / "models" / f"{name}.toml"
     return steps.trained(recipe, str(steps.PAIR), scheme, corpora, training)
@@ -101,7 +106,10 @@ def _write_ecosystem(path: Path, models: dict[str, Folder], *, is_tagged: bool) 
 
 
 def _evaluate(group: str, arguments: Namespace, *flags: str) -> Any:
-    """Always afresh, since it is quick and the policies may have changed. Window 1 is the paper."""
+    """Run `polyvote evaluate` at the paper's window of 1.
+
+    It is always run afresh, since it is quick and the policies may have changed.
+    """
     tasks = arguments.work / group
     options = ["-e", f"{tasks}.toml", "--window", 1, "--runs", arguments.runs, "--json", *flags]
     figures = steps.polyvote("evaluate", tasks, *options)

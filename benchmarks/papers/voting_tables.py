@@ -43,7 +43,7 @@ def print_tables(work: Path, *, domains: Any, other_tags: Any, all_tags: Any) ->
         "Mean BLEU, its standard deviation over the runs, and decodes for a request",
         ["", *evaluations],
         (
-            [f"`{policy}`", *(_summary(e["mean"][policy]) for e in evaluations.values())]
+            [f"`{policy}`", *(_summary(each["mean"][policy]) for each in evaluations.values())]
             for policy in domains["mean"]
         ),
     )

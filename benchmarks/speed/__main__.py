@@ -13,15 +13,6 @@ from pathlib import Path
 from benchmarks.speed.bench import Bench
 
 _GROUPS = ("agreement", "agent", "embedded", "pipeline", "rounds", "bounds")
-_TARGETS = {
-    "pipeline_vs_bare": "at least 0.85",
-    "embedded_vs_bare": "at least 0.92",
-    "rounds_vs_sequential": "at least 3",
-    "agent_vs_passthrough": "at most 4",
-    "agreement_vs_sacrebleu_3": "at least 2",
-    "agreement_vs_sacrebleu_20": "at least 6",
-    "burst_agent_peak_mb": "under 400",
-}
 
 
 def main() -> None:
@@ -53,7 +44,7 @@ def main() -> None:
         print(json.dumps(figures))
     else:
         for key, value in figures.items():
-            print(f"{key:40} {value}  {f'(target: {_TARGETS[key]})' if key in _TARGETS else ''}")
+            print(f"{key:40} {value}")
 
 
 main()

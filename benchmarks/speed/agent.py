@@ -53,7 +53,8 @@ def _cpu_ms(pipeline: Pipeline, recordings: Recordings, *processes: Process) -> 
     """CPU time a request, of each process, for a burst from 20 tasks."""
 
     def used() -> list[float]:
-        return [sum(psutil.Process(p.popen.pid).cpu_times()[:2]) for p in processes]
+        times = [psutil.Process(process.popen.pid).cpu_times() for process in processes]
+        return [each.user + each.system for each in times]
 
     with Load(pipeline) as load:
         load.run(recordings.interleaved(2000, tasks=20, seed=1))

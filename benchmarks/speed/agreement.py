@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
+from itertools import permutations
 from random import Random
 from statistics import fmean
 
@@ -30,7 +31,7 @@ def measure(bench: Bench) -> Measurements:
             seconds, expected = _timed(_by_sacrebleu, votes)
             theirs = min(theirs, seconds)
             chrf = min(chrf, _timed(_by_fastchrf, votes)[0])
-        if max(abs(a - b) for a, b in zip(values, expected, strict=True)) > 1e-9:
+        if max(abs(value - right) for value, right in zip(values, expected, strict=True)) > 1e-9:
             raise SystemExit("the agreement differs from sacrebleu's")
         figures[f"agreement_vs_sacrebleu_{size}"] = theirs / ours
         figures[f"fastchrf_vs_sacrebleu_{size}"] = theirs / chrf
@@ -47,7 +48,9 @@ def _votes(size: int, count: int) -> list[list[str]]:
         candidates: dict[str, None] = {}
         while len(candidates) < size:
             words = f"{one} {other}".split()
-            changed = (random.choice(vocabulary) if random.random() < 0.25 else w for w in words)
+            changed = (
+                random.choice(vocabulary) if random.random() < 0.25 else word for word in words
+            )
             candidates[" ".join(changed)] = None
         votes.append(list(candidates))
     return votes
@@ -60,10 +63,16 @@ def _timed(vote: _Vote, votes: list[list[str]]) -> tuple[float, list[float]]:
 
 
 def _by_sacrebleu(texts: list[str]) -> list[float]:
+    """Each text's mean BLEU with the others, both ways round, from 0 to 1."""
     places = range(len(texts))
-    pairs = [(i, j) for i in places for j in places if i != j]
-    score = {(i, j): _BLEU.sentence_score(texts[i], [texts[j]]).score for i, j in pairs}
-    return [fmean(score[i, j] + score[j, i] for j in places if j != i) / 200 for i in places]
+    score = {
+        (one, other): _BLEU.sentence_score(texts[one], [texts[other]]).score
+        for one, other in permutations(places, 2)
+    }
+    return [
+        fmean(score[one, other] + score[other, one] for other in places if other != one) / 200
+        for one in places
+    ]
 
 
 def _by_fastchrf(texts: list[str]) -> list[float]:

@@ -66,7 +66,7 @@ def _chats_during_a_burst(bench: Bench, recordings: Recordings) -> Measurements:
 def _many_tasks(bench: Bench, recordings: Recordings) -> Measurements:
     recordings.rewrite(expiry_seconds=60)
     numbered = enumerate(recordings.interleaved(_BURST, tasks=1))
-    requests = [(f"task-{n}", request) for n, (_, request) in numbered]
+    requests = [(f"task-{number}", request) for number, (_, request) in numbered]
     port = free_port()
 
     def tasks_left() -> float:

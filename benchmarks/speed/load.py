@@ -24,7 +24,8 @@ class Load(ExitStack):
         )
         topic = pipeline.connection.results
         self._results = [
-            TopicPartition(topic, n) for n in self._consumer.partitions_for_topic(topic)
+            TopicPartition(topic, partition)
+            for partition in self._consumer.partitions_for_topic(topic)
         ]
 
     def results_so_far(self) -> int:
@@ -49,12 +50,17 @@ class Load(ExitStack):
     def ask(self, task: str, request: Request, partition: int | None = None) -> None:
         """Send one request, and return when its result has been read."""
         if not self._consumer.assignment():
-            self._consumer.assign([p for p in self._results if partition in (None, p.partition)])
+            self._consumer.assign(
+                [each for each in self._results if partition in (None, each.partition)]
+            )
             self._consumer.seek_to_end()
             for assigned in self._consumer.assignment():
                 self._consumer.position(assigned)
         self.send([(task, request)], partition)
-        key, give_up_at = task.encode(), time.monotonic() + _PATIENCE_SECONDS
-        while not any(r.key == key for found in self._consumer.poll(1000).values() for r in found):
+        give_up_at = time.monotonic() + _PATIENCE_SECONDS
+        while task.encode() not in self._keys_polled():
             if time.monotonic() > give_up_at:
                 raise SystemExit(f"the result did not come\n{self._pipeline.logs()}")
+
+    def _keys_polled(self) -> set[bytes]:
+        return {record.key for records in self._consumer.poll(1000).values() for record in records}

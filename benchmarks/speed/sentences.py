@@ -24,4 +24,4 @@ def sentences(count: int, seed: int = 0) -> list[str]:
 
 def twenty_tasks(lines: int) -> list[tuple[str, Request]]:
     texts = sentences(20 * lines)
-    return [(f"task-{n % 20}", Request(text, "en", "de")) for n, text in enumerate(texts)]
+    return [(f"task-{number % 20}", Request(text, "en", "de")) for number, text in enumerate(texts)]

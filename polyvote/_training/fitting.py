@@ -1,4 +1,4 @@
-"""The training loop: steps, validation, early stopping, and the checkpoint that a run resumes from."""
+"""The training loop: steps, validation, early stopping, and checkpoints to resume from."""
 
 import logging
 import math
