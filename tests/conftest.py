@@ -55,8 +55,9 @@ def broker(tmp_path_factory):
 
 
 @pytest.fixture
-def pipeline(broker, tmp_path):
+def pipeline(request, broker, tmp_path):
     """Its ecosystem is that of `recordings`, or what the test writes to `pipeline.ecosystem`."""
+    assert request.node.get_closest_marker("heavy"), "mark a test that asks for a pipeline late"
     made = Pipeline(broker, tmp_path)
     yield made
     made.close()

@@ -25,7 +25,7 @@ def slow(serve, recordings):
     return service
 
 
-@pytest.mark.parametrize("mode", ["embedded", "broker"])
+@pytest.mark.parametrize("mode", ["embedded", pytest.param("broker", marks=pytest.mark.heavy)])
 def test_a_gateways_life(mode, request, recordings, slow):
     """One test, since a pipeline is slow to start."""
     flags = []
