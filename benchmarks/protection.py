@@ -68,15 +68,14 @@ def _translate(samples: list[Sample], protect: bool) -> dict[Sample, tuple[str |
 def _figures(outputs: dict[Sample, tuple[str | None, bool]]) -> ProtectionFigures:
     """Score the outputs. A string that failed counts as its source, which a document keeps."""
     texts = {sample: text or sample.source for sample, (text, _) in outputs.items()}
+    references = [sample.reference for sample in texts]
     found = _PLACEHOLDER.findall
     return ProtectionFigures(
         damaged=sum(found(text) != found(sample.source) for sample, text in texts.items()),
         failed=sum(text is None for text, _ in outputs.values()),
         repaired=sum(repaired for _, repaired in outputs.values()),
         translated=sum(text != sample.source for sample, text in texts.items()) / len(texts),
-        bleu=BLEU()
-        .corpus_score(list(texts.values()), [[sample.reference for sample in texts]])
-        .score,
+        bleu=BLEU().corpus_score(list(texts.values()), [references]).score,
     )
 
 

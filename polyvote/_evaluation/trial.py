@@ -90,9 +90,8 @@ class Trial:
             max(outputs, key=lambda name: self.replayer.similarity(outputs[name][line], reference))
             for line, reference in enumerate(self._task.reference)
         ]
-        return found | {
-            "ceiling": self.figures(Selections(closest, [list(outputs)] * len(closest)))
-        }
+        ceiling = Selections(closest, [list(outputs)] * len(closest))
+        return found | {"ceiling": self.figures(ceiling)}
 
     def _texts(self, chosen: Sequence[str | None]) -> list[str]:
         outputs = self._task.outputs
