@@ -15,7 +15,7 @@ from polyvote._evaluation import sets
 from polyvote._evaluation.figures import Figures, mean_of
 from polyvote._evaluation.set_up import ecosystem_for, with_subset
 from polyvote._evaluation.sets import TaskSet
-from polyvote._evaluation.trial import Protocol, Trial
+from polyvote._evaluation.trial import Trial, TrialPlan
 from polyvote_schemas.ecosystem import PolicyName, Voting
 from polyvote_streams.voting.voting_2_audit import Voting2Audit
 
@@ -36,7 +36,7 @@ def _tasks(root: Path) -> Iterator[TaskSet]:
 
 
 def _trial(task: TaskSet) -> Trial:
-    return Trial(task, ecosystem_for(task, Voting()), Protocol((), 0))
+    return Trial(task, ecosystem_for(task, Voting()), TrialPlan((), 0))
 
 
 def _run(
@@ -65,7 +65,7 @@ def pairs(root: Path, seeds: range) -> None:
     for pair in dict.fromkeys(pair for pair, _ in found):
         rest = [rows for (other, _), rows in found.items() if other != pair]
         means = {policy: mean_of([rows[policy] for rows in rest]) for policy in _GRID}
-        best = max(_GRID, key=lambda p: (means[p].decodes <= _MOST_DECODES, means[p].bleu))
+        best = max(_GRID, key=lambda each: (means[each].decodes <= _MOST_DECODES, means[each].bleu))
         own = [rows[best] for (other, _), rows in found.items() if other == pair]
         _show(f"{pair} ({best.opening_requests}, {best.audit_share:.2f}, {best.reach})", own)
         held_out += own

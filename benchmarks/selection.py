@@ -6,7 +6,7 @@ from statistics import fmean
 
 from benchmarks.ntrex import read_articles
 from polyvote._corpus.defaults import KEYWORD_SIMILARITY
-from polyvote._corpus.keywords import KeywordIndex, Vocabulary
+from polyvote._corpus.keywords import KeywordIndex, TermRarity
 from polyvote_schemas.text_files import stream_lines
 
 
@@ -20,15 +20,19 @@ def main() -> None:
         for file in sorted((corpora / pair).glob(f"*/test.{language}")):
             if file.parent.name != "news":
                 lines = list(stream_lines(file))
-                others += ["\n".join(lines[at : at + 10]) for at in range(0, len(lines), 10)]
-        vocabulary = Vocabulary(news + others)
-        index = KeywordIndex(map(vocabulary.keywords, news[::2]))
+                others += [
+                    "\n".join(lines[start : start + 10]) for start in range(0, len(lines), 10)
+                ]
+        rarity = TermRarity(news + others)
+        index = KeywordIndex(map(rarity.keywords, news[::2]))
         on_topic, off_topic = (
-            [index.similarity(vocabulary.keywords(text)) for text in texts]
+            [index.similarity(rarity.keywords(text)) for text in texts]
             for texts in (news[1::2], others)
         )
         auc = fmean(on > off for on in on_topic for off in off_topic)
-        kept = [fmean(s >= KEYWORD_SIMILARITY for s in group) for group in (on_topic, off_topic)]
+        kept = [
+            fmean(score >= KEYWORD_SIMILARITY for score in group) for group in (on_topic, off_topic)
+        ]
         print(f"{language}: AUC {auc:.2f}; kept {kept[0]:.0%} of news, {kept[1]:.0%} of the others")
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.speed.bench import Bench, Figures, latencies, timed
+from benchmarks.speed.bench import Bench, Measurements, latencies, timed
 from benchmarks.speed.load import Load
 from tests.support.pipeline import Pipeline
 from tests.support.processes import POLYVOTE, ROOT, Process
@@ -16,7 +16,7 @@ _REQUESTS = 20_000
 _LONE_REQUESTS = 300
 
 
-def measure(bench: Bench) -> Figures:
+def measure(bench: Bench) -> Measurements:
     recordings = record(bench.new_folder(), lines=5000)
     folder = recordings.path.parent
     with bench.pipeline(folder) as pipeline:
@@ -53,7 +53,8 @@ def _cpu_ms(pipeline: Pipeline, recordings: Recordings, *processes: Process) -> 
     """CPU time a request, of each process, for a burst from 20 tasks."""
 
     def used() -> list[float]:
-        return [sum(psutil.Process(p.popen.pid).cpu_times()[:2]) for p in processes]
+        times = [psutil.Process(process.popen.pid).cpu_times() for process in processes]
+        return [each.user + each.system for each in times]
 
     with Load(pipeline) as load:
         load.run(recordings.interleaved(2000, tasks=20, seed=1))

@@ -1,4 +1,4 @@
-"""Collections of articles: a folder of text files, or a file of JSON lines."""
+"""Read collections of articles: a folder of text files, or a file of JSON lines."""
 
 import re
 from collections.abc import Iterator
@@ -25,13 +25,14 @@ class Article(NamedTuple):
     text: str
 
 
-class _Record(msgspec.Struct):
+class _JsonArticle(msgspec.Struct):
     text: str
     id: str | int | None = None
     date: str | int | None = None
 
 
 def read_articles(path: Path) -> Iterator[Article]:
+    """Stream the articles of a folder, or of a file of JSON lines."""
     if path.is_dir():
         for file in files_in(path):
             yield Article(str(file), _date_in(file.relative_to(path).as_posix()), read_prose(file))
@@ -42,17 +43,18 @@ def read_articles(path: Path) -> Iterator[Article]:
         if not line.strip():
             continue
         try:
-            record = msgspec.json.decode(line, type=_Record)
+            given = msgspec.json.decode(line, type=_JsonArticle)
         except (msgspec.DecodeError, RecursionError) as error:
             raise UsageError(
                 f"{path}: line {number}: {error}; give a folder of text files, "
                 'or JSON lines with "id", "date" and "text"'
             ) from error
-        name = f"{path}:{number}" if record.id is None else str(record.id)
-        yield Article(name, _date_in(str(record.date)), record.text)
+        name = f"{path}:{number}" if given.id is None else str(given.id)
+        yield Article(name, _date_in(str(given.date)), given.text)
 
 
 def _date_in(written: str) -> date | None:
+    """The first date in a path or a field that is on the calendar."""
     for match in _DATE.finditer(written):
         with suppress(ValueError):
             return date(*(int(number) for number in match.groups() if number))

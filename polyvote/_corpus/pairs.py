@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from pathlib import Path
 
-from polyvote._corpus.tmx import read_tmx
 from polyvote._corpus.tsv import read_tsv
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.languages import Pair
@@ -15,7 +14,7 @@ _BREAK = re.compile(r"[\t\n\r\v\f\x1c-\x1e\x85\u2028\u2029]\s*")
 
 
 def read_pairs(files: Sequence[Path], languages: Pair) -> Iterator[tuple[str, str]]:
-    """From one TSV or TMX file, or from two line-aligned ones. Neither text is ever empty."""
+    """Stream the pairs of one TSV or TMX file, or of two line-aligned files. No text is empty."""
     return (pair for pair in read_all_pairs(files, languages) if all(pair))
 
 
@@ -24,11 +23,14 @@ def read_all_pairs(files: Sequence[Path], languages: Pair) -> Iterator[tuple[str
     if len(files) == 2:
         written = _read_line_aligned(*files)
     elif files[0].suffix.lower() == ".tmx":
+        # Imported late, so that lxml does not slow the start of every command.
+        from polyvote._corpus.tmx import read_tmx
+
         written = read_tmx(files[0], languages)
     else:
         written = read_tsv(files[0], languages)
     pairs = ((one_line(source), one_line(target)) for source, target in written)
-    return filter(any, pairs)
+    return ((source, target) for source, target in pairs if source or target)
 
 
 def one_line(text: str) -> str:

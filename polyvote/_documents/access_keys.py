@@ -1,4 +1,4 @@
-"""The `_` of GTK and the `&` of Qt, which mark the letter that opens a menu item."""
+"""Carry a menu item's access key, marked by `_` in GTK and `&` in Qt, into its translation."""
 
 import re
 from typing import NamedTuple
@@ -13,22 +13,28 @@ _MOST_WORDS = 5
 _ENDING = re.compile(r"(?:\.\.\.|[…:：?？])? *$")
 
 
-class Label(NamedTuple):
-    """`text` is without its mark, since a system leaves a marked word untranslated."""
+class MenuLabel(NamedTuple):
+    """A message and its access key, if it has one.
+
+    `text` is without the mark, since a system leaves a marked word untranslated.
+    """
 
     text: str
     mark: str = ""
     key: str = ""
 
     @classmethod
-    def of(cls, message: str) -> "Label":
+    def of(cls, message: str) -> "MenuLabel":
         found = _LABEL.fullmatch(message)
         if not found or len(message.split()) > _MOST_WORDS or _IDENTIFIER.search(message):
             return cls(message)
         return cls(found["before"] + found["after"], found["mark"], found["after"][0])
 
     def marked(self, translation: str) -> str:
-        """At the same letter, or else the first, or else in brackets as Japanese has it."""
+        """Put the mark into a translation.
+
+        It goes at the same letter, or else the first, or else in brackets as Japanese has it.
+        """
         if not self.mark:
             return translation
         # Doubled, the mark stands for itself.

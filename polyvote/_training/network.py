@@ -7,7 +7,7 @@ from typing import Any
 import torch
 import transformers
 
-from polyvote._training.mix import Batch
+from polyvote._training.mix import Minibatch
 from polyvote._training.settings import Settings
 from polyvote_schemas.errors import UsageError
 
@@ -33,8 +33,11 @@ class Network:
         self._trained = [weights for weights in self.model.parameters() if weights.requires_grad]
         self.optimiser = torch.optim.AdamW(self._trained, weight_decay=0.0, fused=True)
 
-    def learn(self, batch: Batch, learning_rate: float, seed: int) -> float:
-        """One step. Dropout is seeded afresh, so a checkpoint needs no generator's state."""
+    def learn(self, batch: Minibatch, learning_rate: float, seed: int) -> float:
+        """Take one step, and give its loss.
+
+        Dropout is seeded afresh, so a checkpoint needs no generator's state.
+        """
         torch.manual_seed(seed)
         self.model.train(self._dropout)
         loss = self._loss(batch)
@@ -46,7 +49,7 @@ class Network:
         self.optimiser.zero_grad()
         return float(loss.detach())
 
-    def mean_loss(self, batches: Iterable[Batch]) -> float:
+    def mean_loss(self, batches: Iterable[Minibatch]) -> float:
         """Cross-entropy for each target token."""
         self.model.eval()
         total = tokens = 0.0
@@ -57,7 +60,7 @@ class Network:
                 tokens += count
         return total / tokens
 
-    def _loss(self, batch: Batch) -> Any:
+    def _loss(self, batch: Minibatch) -> Any:
         sources, targets = zip(*batch, strict=True)
         with torch.autocast(self.device, torch.bfloat16, enabled=self.precision == "bfloat16"):
             return self.model(
@@ -69,7 +72,7 @@ class Network:
 
     def _padded(self, rows: Sequence[Sequence[int]], filler: int) -> Any:
         width = max(map(len, rows))
-        padded = [[*row, *[filler] * (width - len(row))] for row in rows]
+        padded = [list(row) + [filler] * (width - len(row)) for row in rows]
         return torch.tensor(padded, device=self.device)
 
 
@@ -98,13 +101,15 @@ def _device(wanted: str) -> str:
 
 
 def precision_on(device: str, wanted: str = "auto") -> str:
-    """Without matrix units for it, bfloat16 is slower: 1.8 times, on a Xeon with AVX-512 alone."""
+    """The precision to train in. `auto` is bfloat16 where the device has matrix units for it.
+
+    Without those it is slower: 1.8 times, on a Xeon with AVX-512 alone.
+    """
     if wanted != "auto":
         return wanted
     if device == "cuda":
         is_native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        # Not in older releases.
-        features: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
-        is_native = features.get("amx_bf16")
+        can_tell = hasattr(torch.cpu, "get_capabilities")  # Older releases cannot.
+        is_native = can_tell and torch.cpu.get_capabilities().get("amx_bf16", False)
     return "bfloat16" if is_native else "float32"

@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, structs
 
-from polyvote._corpus.recipe import Recipe, path_in
+from polyvote._corpus.recipe import Recipe
 from polyvote_schemas.errors import UsageError
+from polyvote_schemas.paths import model_folder, path_in
 from polyvote_schemas.toml_tables import convert_table
 
 _Text = Annotated[str, Meta(min_length=1)]
@@ -34,31 +35,37 @@ class Settings(Struct, frozen=True, kw_only=True):
 
 
 def settings_of(recipe: Recipe, path: Path, **overrides: object) -> Settings:
-    """`path` is the recipe's. Applies the overrides that are not None, and locates the folders."""
+    """The settings of the recipe at `path`, with the overrides that are not None.
+
+    Its folders are made absolute.
+    """
     given = {key: value for key, value in overrides.items() if value is not None}
     try:
         table = {"output": f"{path.stem}-model"} | recipe.training | given
         settings = convert_table(table, Settings, "training.")
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from error
-    if unknown := [name for name in settings.validate_on if name not in recipe.corpora]:
+    unknown = [name for name in settings.validate_on if name not in recipe.corpora]
+    if unknown:
         raise UsageError(
             f"{path}: training.validate_on: {unknown[0]!r} is not one of the corpora: "
             + ", ".join(recipe.corpora)
         )
     folder = path.absolute().parent
-    base = path_in(folder, settings.model, "training.model")
-    is_folder = settings.model.startswith((".", "/", "~")) or base.exists()
+    base = model_folder(folder, settings.model, "training.model")
     return structs.replace(
         settings,
-        model=os.path.realpath(base) if is_folder else settings.model,
+        model=settings.model if base is None else os.path.realpath(base),
         output=os.path.realpath(path_in(folder, settings.output, "training.output")),
         validate_on=settings.validate_on or _most_trusted(recipe),
     )
 
 
 def _most_trusted(recipe: Recipe) -> tuple[str, ...]:
-    """A model that fits noisy pairs better has not become a better translator."""
+    """The corpora with the least noise, to validate on.
+
+    A model that fits noisy pairs better has not become a better translator.
+    """
     doubts = {
         name: (corpus.is_back_translated, corpus.aligned_automatically)
         for name, corpus in recipe.corpora.items()

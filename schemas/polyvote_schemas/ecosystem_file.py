@@ -1,10 +1,8 @@
 """Load an ecosystem file. Every mistake becomes one line that names the key."""
 
 import difflib
-import os
 import re
 from collections.abc import Mapping
-from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -17,13 +15,14 @@ from polyvote_schemas.ecosystem import (
     Ecosystem,
     Prior,
     PythonSystem,
-    RemoteSystem,
+    RecordedSystem,
     System,
     Voting,
 )
 from polyvote_schemas.errors import EcosystemError, UsageError
 from polyvote_schemas.languages import Pair, closest_pair
-from polyvote_schemas.priors import Scope
+from polyvote_schemas.paths import model_folder, path_in
+from polyvote_schemas.priors import PriorsKey
 from polyvote_schemas.toml_tables import as_table, convert_table, load_toml, refuse_unknown_keys
 
 _ENGINES = {kind.__struct_config__.tag: kind for kind in get_args(System)}
@@ -43,6 +42,7 @@ def load_ecosystem(path: Path, **overrides: object) -> Ecosystem:
 
 
 def overridden(voting: Voting, **overrides: object) -> Voting:
+    """The voting settings, with the overrides that are not None."""
     given = {key: value for key, value in overrides.items() if value is not None}
     try:
         return convert_table(structs.asdict(voting) | given, Voting, "")
@@ -64,9 +64,10 @@ def _ecosystem(document: dict[str, Any], folder: Path) -> Ecosystem:
     )
     priors: dict[str, dict[str, float]] = {}
     for written, table in as_table(document.get("priors", {}), "priors").items():
-        scope, values = _priors(written, table, ecosystem)
-        if priors.setdefault(str(scope), values) is not values:
-            raise EcosystemError(f'priors."{written}": a second table for {scope}')
+        priors_key, values = _priors(written, table, ecosystem)
+        if str(priors_key) in priors:
+            raise EcosystemError(f'priors."{written}": a second table for {priors_key}')
+        priors[str(priors_key)] = values
     glossaries = _glossaries(document.get("glossaries", {}), ecosystem, folder)
     return structs.replace(ecosystem, priors=priors, glossaries=glossaries)
 
@@ -85,26 +86,30 @@ def _glossaries(table: object, ecosystem: Ecosystem, folder: Path) -> dict[str, 
             raise EcosystemError(f"{key}: a second glossary for {pair}")
         if not isinstance(path, str) or not path or "\0" in path:
             raise EcosystemError(f"{key}: expected the path of a CSV or TSV file")
-        paths[str(pair)] = str(_located(folder, path))
+        paths[str(pair)] = str(path_in(folder, path, key))
     return paths
 
 
-def _priors(written: str, table: object, ecosystem: Ecosystem) -> tuple[Scope, dict[str, float]]:
+def _priors(
+    written: str, table: object, ecosystem: Ecosystem
+) -> tuple[PriorsKey, dict[str, float]]:
     try:
-        scope = Scope.parse(written)
+        priors_key = PriorsKey.parse(written)
     except ValueError as error:
         raise EcosystemError(f"priors.{written!r}: {error}") from error
-    key, values = f'priors."{written}"', {}
-    serving = ecosystem.systems_by_pair().get(scope.pair)
+    key = f'priors."{written}"'
+    serving = ecosystem.systems_by_pair().get(priors_key.pair)
     if serving is None:
-        raise EcosystemError(f"{key}: no system serves {scope.pair}")
-    refuse_unknown_keys(named := as_table(table, key), tuple(serving), f"{key}.")
+        raise EcosystemError(f"{key}: no system serves {priors_key.pair}")
+    named = as_table(table, key)
+    refuse_unknown_keys(named, tuple(serving), f"{key}.")
+    values = {}
     for system, value in named.items():
         try:
             values[system] = msgspec.convert(value, Prior)
         except msgspec.ValidationError as error:
             raise EcosystemError(f"{key}.{system}: expected a number from 0 to 1") from error
-    return scope, values
+    return priors_key, values
 
 
 def _system(name: str, written: object, folder: Path) -> System:
@@ -123,10 +128,11 @@ def _system(name: str, written: object, folder: Path) -> System:
         system.language_pairs()
     except ValueError as error:
         raise EcosystemError(f"{key}.pairs: {error}") from error
-    return _with_absolute_paths(system, folder)
+    return _with_absolute_paths(system, folder, key)
 
 
 def _engine_mistake(name: str, engine: object, table: Mapping[str, object]) -> str:
+    """The message for a system whose `engine` is wrong or missing."""
     engines = " or ".join(map(repr, _ENGINES))
     if engine is not None:
         return f"systems.{name}.engine: {engine!r} is not {engines}"
@@ -138,25 +144,21 @@ def _engine_mistake(name: str, engine: object, table: Mapping[str, object]) -> s
     return f"systems.{name}.engine: missing; it is {engines}"
 
 
-def _located(folder: Path, written: str) -> Path:
-    # Unlike pathlib's, this leaves a name that only starts with a tilde as it is.
-    return folder / os.path.expanduser(written)  # noqa: PTH111
+def _with_absolute_paths(system: System, folder: Path, key: str) -> System:
+    def absolute(written: str, field: str) -> str:
+        return str(path_in(folder, written, f"{key}.{field}"))
 
-
-def _with_absolute_paths(system: System, folder: Path) -> System:
-    located = partial(_located, folder)
+    paths: dict[str, Any] = {}
     if system.domain_text is not None:
-        system = structs.replace(system, domain_text=str(located(system.domain_text)))
+        paths["domain_text"] = absolute(system.domain_text, "domain_text")
     if isinstance(system, CTranslate2System):
-        is_folder = system.model.startswith((".", "/", "~")) or os.path.lexists(
-            located(system.model)
-        )
-        return structs.replace(system, model=str(located(system.model))) if is_folder else system
-    if isinstance(system, PythonSystem):
-        is_file = system.factory.rpartition(":")[0].endswith(".py")
-        return structs.replace(system, factory=str(located(system.factory))) if is_file else system
-    if isinstance(system, RemoteSystem):
-        return system
-    return structs.replace(
-        system, source=str(located(system.source)), output=str(located(system.output))
-    )
+        if model := model_folder(folder, system.model, f"{key}.model"):
+            paths["model"] = str(model)
+    elif isinstance(system, PythonSystem):
+        module, _, _ = system.factory.rpartition(":")
+        if module.endswith(".py"):
+            paths["factory"] = absolute(system.factory, "factory")
+    elif isinstance(system, RecordedSystem):
+        paths["source"] = absolute(system.source, "source")
+        paths["output"] = absolute(system.output, "output")
+    return structs.replace(system, **paths)

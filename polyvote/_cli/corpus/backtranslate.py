@@ -1,13 +1,14 @@
-"""`polyvote corpus backtranslate`."""
+"""`polyvote corpus backtranslate`: make pairs from monolingual text, and resume if cut short."""
 
 import logging
 from argparse import Namespace
 from collections import Counter
 
 from polyvote._cli import options
-from polyvote._cli.corpus.running import breakdown, count, keep_apart, languages_of, tracked
+from polyvote._cli.corpus.running import breakdown, count, keep_apart, languages_of
 from polyvote._corpus.back_translation import back_translator
 from polyvote._corpus.journal import open_journal
+from polyvote._output.progress import tracked
 from polyvote_schemas.text_files import stream_lines
 
 _log = logging.getLogger("polyvote")
@@ -23,14 +24,16 @@ def run(arguments: Namespace) -> int:
     made: Counter[str] = Counter()
     failed = 0
     with open_journal(arguments.output, languages, systems) as journal:
-        attempts = translate(journal.missing(stream_lines(arguments.file)))
-        left = lines and max(lines - journal.resumed, 0)
-        for attempt in tracked(attempts, "Translating", left):
-            if attempt.translation:
-                journal.add(attempt)
-                made[attempt.system] += 1
-            elif (failed := failed + 1) == 1:
-                _log.warning("a line failed: %s", attempt.error)
+        back_translations = translate(journal.missing(stream_lines(arguments.file)))
+        left = None if lines is None else max(lines - journal.resumed, 0)
+        for back_translation in tracked(back_translations, "Translating", left):
+            if back_translation.translation:
+                journal.add(back_translation)
+                made[back_translation.system] += 1
+            else:
+                failed += 1
+                if failed == 1:
+                    _log.warning("a line failed: %s", back_translation.error)
     _log.info("added %d pairs to %d%s", made.total(), journal.resumed, breakdown(made))
     if failed:
         _log.error("lines that failed: %d; the same command tries them again", failed)

@@ -1,4 +1,4 @@
-"""`polyvote corpus check`."""
+"""`polyvote corpus check`: list the pairs that omit or add something."""
 
 import logging
 from argparse import Namespace
@@ -6,12 +6,13 @@ from collections import Counter
 from contextlib import nullcontext
 from functools import partial
 
-from polyvote._cli.corpus.running import breakdown, count, keep_apart, languages_of, tracked
+from polyvote._cli.corpus.running import breakdown, count, keep_apart, languages_of
 from polyvote._corpus import equivalence
 from polyvote._corpus.encoder import Encoder
 from polyvote._corpus.pairs import read_all_pairs
 from polyvote._corpus.tsv import row
 from polyvote._output.files import output_to
+from polyvote._output.progress import tracked
 
 _log = logging.getLogger("polyvote")
 
@@ -30,10 +31,8 @@ def run(arguments: Namespace) -> int:
         output_to(arguments.clean) if arguments.clean else nullcontext() as clean,
     ):
         total = count(read(), files)
-        verdicts = equivalence.judge(read(), Encoder(arguments.encoder), threshold)
-        for source, target, score, flaw in tracked(
-            verdicts, "Checking pairs", total, beside=output
-        ):
+        scored = equivalence.score_pairs(read(), Encoder(arguments.encoder), threshold)
+        for source, target, score, flaw in tracked(scored, "Checking pairs", total, beside=output):
             if flaw:
                 flaws[flaw] += 1
                 output.write(row(source, target, f"{score:.3f}", flaw))

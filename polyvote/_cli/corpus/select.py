@@ -1,15 +1,16 @@
-"""`polyvote corpus select`."""
+"""`polyvote corpus select`: choose the articles that are worth translating."""
 
 import logging
 from argparse import Namespace
 from pathlib import Path
 
-from polyvote._cli.corpus.running import breakdown, keep_apart, tracked
+from polyvote._cli.corpus.running import breakdown, keep_apart
 from polyvote._corpus import selection
 from polyvote._corpus.articles import read_articles
 from polyvote._corpus.pairs import one_line
 from polyvote._corpus.tsv import row
 from polyvote._output.files import output_to
+from polyvote._output.progress import tracked
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.languages import canonical
 
@@ -34,7 +35,7 @@ def run(arguments: Namespace) -> int:
         return lambda: tracked(read_articles(path), "Reading articles")
 
     keep_apart([arguments.articles, arguments.translated], [arguments.output])
-    translated = arguments.translated and articles(arguments.translated)
+    translated = articles(arguments.translated) if arguments.translated else None
     with output_to(arguments.output) as output:
         chosen, left_out = selection.select(articles(arguments.articles), translated, criteria)
         for name, day, length, similarity in chosen:

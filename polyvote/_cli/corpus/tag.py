@@ -1,13 +1,14 @@
-"""`polyvote corpus tag`."""
+"""`polyvote corpus tag`: write a recipe's corpora with their tags."""
 
 import logging
 from argparse import Namespace
 
-from polyvote._cli.corpus.running import keep_apart, tracked
+from polyvote._cli.corpus.running import keep_apart
 from polyvote._corpus.recipe import load_recipe
 from polyvote._corpus.tags import tags_of
 from polyvote._corpus.tsv import row
 from polyvote._output.files import output_to
+from polyvote._output.progress import tracked
 from polyvote_schemas.errors import UsageError
 
 _log = logging.getLogger("polyvote")
@@ -32,7 +33,7 @@ def run(arguments: Namespace) -> int:
                 else:
                     written += 1
                     output.write(row(" ".join([*tags[name], source]), target, name))
-            if not written + skipped:
+            if written == 0 and skipped == 0:
                 raise UsageError(f"corpora.{name}: has no pair with both a source and a target")
             _log.info("%s: %d pairs %s", name, written, " ".join(tags[name]))
             if skipped:

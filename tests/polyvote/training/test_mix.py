@@ -1,14 +1,15 @@
 import tomllib
 from collections import Counter
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from polyvote._corpus.recipe import load_recipe
-from polyvote._training.entries import entries
 from polyvote._training.mix import epoch, read_mix
 from polyvote._training.settings import settings_of
+from polyvote._training.system_tables import system_tables
 from polyvote._training.vocabulary import Example, Vocabulary
 
 RECIPE = """
@@ -39,6 +40,7 @@ def test_an_epoch_has_every_example_once_in_batches_that_fit(sizes, tokens, seed
         assert len(batch) == 1 or len(batch) * widest <= tokens
 
 
+@pytest.mark.heavy
 def test_validation_is_clean_and_unseen_and_unusable_pairs_are_left_out(tmp_path, monkeypatch):
     monkeypatch.delenv("POLYVOTE_CACHE")
     recipe, settings = loaded(tmp_path)
@@ -59,7 +61,7 @@ def test_corpora_with_the_same_tags_are_one_system(tmp_path):
     recipe, settings = loaded(tmp_path)
 
     def tags_under(scheme):
-        systems = tomllib.loads(entries(replace(recipe, scheme=scheme), settings))["systems"]
+        systems = tomllib.loads(system_tables(replace(recipe, scheme=scheme), settings))["systems"]
         assert {s["model"] for s in systems.values()} == {f"{tmp_path}/Modèle v1.2/ctranslate2"}
         return {name: system["tags"] for name, system in systems.items()}
 
