@@ -71,9 +71,9 @@ def _inspect(arguments: argparse.Namespace) -> int:
 
 def _described(partition: int, header: Header) -> dict[str, Any]:
     policy = policy_for(overridden(Voting(), policy=header.policy))
-    memory = header.memory
+    state = header.state
     rows: list[dict[str, Any]] = []
-    for pair, knowledge in memory.pairs.items():
+    for pair, knowledge in state.pairs.items():
         for system, belief in (knowledge.frozen | knowledge.learned).items():
             expertise, uncertainty = policy.estimate(belief) or (None, None)
             rows.append(
@@ -84,8 +84,8 @@ def _described(partition: int, header: Header) -> dict[str, Any]:
     return {
         "partition": partition,
         "policy": header.policy,
-        "results": memory.reported - memory.feedback,
-        "waiting": memory.accepted - memory.reported,
+        "results": state.settled - state.feedback,
+        "waiting": state.accepted - state.settled,
         "systems": rows,
     }
 

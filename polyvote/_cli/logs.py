@@ -42,7 +42,7 @@ class _Seldom(logging.Filter):
 
     def filter(self, record: logging.LogRecord) -> bool:
         if not record.name.startswith(
-            (*_LIBRARIES, "polyvote_workers.service.station", "polyvote_workers.loaded_system")
+            (*_LIBRARIES, "polyvote_workers.service.job_consumer", "polyvote_workers.loaded_system")
         ):
             return True
         place = record.pathname, record.lineno

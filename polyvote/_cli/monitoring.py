@@ -14,24 +14,24 @@ from polyvote_schemas.threads import in_background
 _READY = Gauge("polyvote_ready", "1 while this process serves, as /readyz says.")
 
 
-class Part(Protocol):
+class Monitored(Protocol):
     def is_ready(self) -> bool: ...
 
     def is_live(self) -> bool: ...
 
 
 class Monitor:
-    """Live but not ready until it has `parts`: that is, while models load."""
+    """Live but not ready until it has `services`: that is, while models load."""
 
     def __init__(self) -> None:
-        self.parts: list[Part] = []
+        self.services: list[Monitored] = []
         self._metrics = make_wsgi_app()
 
     def is_ready(self) -> bool:
-        return bool(self.parts) and all(part.is_ready() for part in self.parts)
+        return bool(self.services) and all(service.is_ready() for service in self.services)
 
     def is_live(self) -> bool:
-        return all(part.is_live() for part in self.parts)
+        return all(service.is_live() for service in self.services)
 
     def serve(self, host: str, port: int) -> None:
         disable_created_metrics()  # type: ignore[no-untyped-call]

@@ -54,7 +54,7 @@ def _serve(arguments: argparse.Namespace) -> int:
     from polyvote._gateway.access import Access, is_loopback
     from polyvote._gateway.languages import Languages
     from polyvote._gateway.server import Gateway
-    from polyvote._gateway.translating import GRACE_SECONDS, Desk
+    from polyvote._gateway.translating import GRACE_SECONDS, CallTranslator
 
     languages = Languages(options.ecosystem_of(arguments).systems_by_pair())
     keys = _keys(arguments.api_keys)
@@ -64,15 +64,15 @@ def _serve(arguments: argparse.Namespace) -> int:
     if not (keys or is_loopback(host)):
         _log.warning("whoever can reach %s may translate; see --api-keys", host)
     runner = _runner(arguments, arguments.timeout + GRACE_SECONDS)
-    desk = Desk(runner, arguments.timeout)
-    gateway = Gateway(desk, languages, Access(keys, arguments.rate_limit, is_loopback(host)))
-    monitor.parts.append(gateway)
+    translator = CallTranslator(runner, arguments.timeout)
+    gateway = Gateway(translator, languages, Access(keys, arguments.rate_limit, is_loopback(host)))
+    monitor.services.append(gateway)
     show_libraries(True)
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     check = runner.check if isinstance(runner, SharedClient) else lambda: None
     asyncio.run(gateway.serve(listener, url, check))
-    if desk.calls_in_hand:
-        _log.warning("stopped with %d calls unanswered", desk.calls_in_hand)
+    if translator.calls_in_hand:
+        _log.warning("stopped with %d calls unanswered", translator.calls_in_hand)
         # A model that is still decoding can crash an interpreter that shuts down around it.
         os._exit(0)
     runner.close()

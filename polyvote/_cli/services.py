@@ -9,7 +9,7 @@ from polyvote._cli import options
 from polyvote._cli.monitoring import Monitor
 from polyvote._cli.supervision import Service, supervise
 from polyvote._kafka import topics
-from polyvote._kafka.admin import reported
+from polyvote._kafka.admin import as_pipeline_errors
 from polyvote_schemas.connection import Connection
 from polyvote_schemas.ecosystem import Ecosystem
 from polyvote_schemas.errors import UsageError
@@ -114,6 +114,6 @@ def _new_agent(ecosystem: Ecosystem, connection: Connection) -> Service:
 def _new_worker(ecosystem: Ecosystem, connection: Connection, names: list[str]) -> Service:
     needed = [connection.candidates, *map(connection.jobs, names)]
     partitions = topics.require_topics(connection, needed)
-    decoders = [load_system(name, ecosystem.systems[name], ecosystem.protection) for name in names]
-    with reported(connection):
-        return Worker(decoders, connection, partitions, ecosystem.voting.heartbeat_seconds)
+    systems = [load_system(name, ecosystem.systems[name], ecosystem.protection) for name in names]
+    with as_pipeline_errors(connection):
+        return Worker(systems, connection, partitions, ecosystem.voting.heartbeat_seconds)

@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import NoReturn, Protocol
 
 from polyvote._cli.logs import show_libraries
-from polyvote._cli.monitoring import Monitor, Part
-from polyvote._kafka.admin import reported
+from polyvote._cli.monitoring import Monitor, Monitored
+from polyvote._kafka.admin import as_pipeline_errors
 from polyvote_schemas.connection import Connection
 from polyvote_schemas.errors import PolyvoteError
 from polyvote_schemas.threads import in_background
@@ -28,7 +28,7 @@ _DRAIN_SECONDS = 25.0
 _OUTAGE_SECONDS = 5.0
 
 
-class Service(Part, Protocol):
+class Service(Monitored, Protocol):
     def run(self, stop: threading.Event) -> None: ...
 
 
@@ -37,10 +37,10 @@ def supervise(services: Sequence[Service], connection: Connection, monitor: Moni
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: _exit(0) if stop.is_set() else stop.set())
     show_libraries(True)
-    monitor.parts += services
+    monitor.services += services
     running = {in_background(partial(service.run, stop)) for service in services}
     try:
-        with reported(connection):
+        with as_pipeline_errors(connection):
             _watch(running, stop, connection, monitor)
     except PolyvoteError as error:
         _log.error("%s", error)

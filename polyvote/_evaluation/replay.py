@@ -62,9 +62,9 @@ class Replayer:
         run = Run([None] * len(self._task.source), [[] for _ in self._task.source])
         for name, entry, _ in self._entries:
             dispatcher.accept(name, entry)
-        while (outbox := dispatcher.take_outbox()).jobs or outbox.reports:
-            for report in outbox.reports:
-                run.chosen[self._entries[report.entry.offset][2]] = report.result.system
+        while (outbox := dispatcher.take_outbox()).jobs or outbox.results:
+            for encoded in outbox.results:
+                run.chosen[self._entries[encoded.entry.offset][2]] = encoded.result.system
             for system, jobs in outbox.jobs.items():
                 for job in jobs:
                     line = self._entries[job.offset][2]

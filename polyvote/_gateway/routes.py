@@ -17,7 +17,7 @@ from polyvote._gateway.detection import Detector
 from polyvote._gateway.languages import Languages
 from polyvote._gateway.openapi import description
 from polyvote._gateway.reading import checked, read_fields
-from polyvote._gateway.translating import Desk
+from polyvote._gateway.translating import CallTranslator
 from polyvote_schemas import limits
 from polyvote_text.languages import full_name
 
@@ -30,8 +30,8 @@ def json_response(body: object, status: int = 200) -> web.Response:
 
 
 class Routes:
-    def __init__(self, desk: Desk, languages: Languages, access: Access) -> None:
-        self._desk = desk
+    def __init__(self, translator: CallTranslator, languages: Languages, access: Access) -> None:
+        self._translator = translator
         self._languages = languages
         self._access = access
         self._detector = Detector(languages)
@@ -64,7 +64,7 @@ class Routes:
         else:
             source = detected.language if detected else call.source
             pair = self._languages.pair_for(source, call.target)
-        return json_response(await self._desk.translate(call, caller, pair, detected))
+        return json_response(await self._translator.translate(call, caller, pair, detected))
 
     async def _detect(self, request: web.Request) -> web.Response:
         call, _ = await self._admit(request, DetectCall)

@@ -15,7 +15,7 @@ from polyvote._gateway.access import Access
 from polyvote._gateway.bodies import BODY_BYTES, Error, RefusedError
 from polyvote._gateway.languages import Languages
 from polyvote._gateway.routes import Routes, json_response
-from polyvote._gateway.translating import Desk
+from polyvote._gateway.translating import CallTranslator
 
 _log = logging.getLogger("polyvote")
 _CALLS = Counter("polyvote_gateway_calls", "HTTP calls answered.", ["route", "status"])
@@ -37,10 +37,10 @@ _OPEN_TO_PAGES = {
 
 
 class Gateway:
-    def __init__(self, desk: Desk, languages: Languages, access: Access) -> None:
+    def __init__(self, translator: CallTranslator, languages: Languages, access: Access) -> None:
         self._headers = {"X-Content-Type-Options": "nosniff"}
         self._headers |= _OPEN_TO_PAGES if access.needs_key else {}
-        self._routes = Routes(desk, languages, access).table()
+        self._routes = Routes(translator, languages, access).table()
         self._is_serving = False
         self._turned_at = time.monotonic()
 

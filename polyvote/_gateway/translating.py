@@ -27,7 +27,7 @@ GRACE_SECONDS = 5.0
 _RETRY_AFTER_SECONDS = 5
 
 
-class Desk:
+class CallTranslator:
     """Each call waits in its own thread. The runner batches the requests of all of them."""
 
     def __init__(self, runner: Runner, timeout: float) -> None:

@@ -26,7 +26,7 @@ _RETRY_SECONDS = 15.0
 
 
 @contextmanager
-def reported(connection: Connection) -> Iterator[None]:
+def as_pipeline_errors(connection: Connection) -> Iterator[None]:
     try:
         yield
     except NoBrokersAvailable as error:
@@ -40,7 +40,7 @@ def reported(connection: Connection) -> Iterator[None]:
 @contextmanager
 def administer(connection: Connection) -> Iterator["Admin"]:
     shake_hands(connection)
-    with reported(connection), closing(Admin(connection)) as admin:
+    with as_pipeline_errors(connection), closing(Admin(connection)) as admin:
         yield admin
 
 

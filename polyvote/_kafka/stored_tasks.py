@@ -6,13 +6,13 @@ from contextlib import closing
 import msgspec
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 
-from polyvote._kafka.admin import administer, reported
+from polyvote._kafka.admin import administer, as_pipeline_errors
 from polyvote._kafka.topics import require_topics
 from polyvote_schemas.connection import Connection
 from polyvote_schemas.errors import PipelineTimeoutError
 from polyvote_schemas.work import Forget
 from polyvote_streams.agent.table_format import Header, Key, decode, is_claim
-from polyvote_streams.tasks.memory import Memory
+from polyvote_streams.tasks.state import TaskState
 
 _PATIENCE_SECONDS = 30
 
@@ -24,7 +24,7 @@ class StoredTask:
         self._values: dict[Key, bytes] = {}
         count = require_topics(connection, [connection.changelog])
         self._partitions = [TopicPartition(connection.changelog, n) for n in range(count)]
-        with reported(connection):
+        with as_pipeline_errors(connection):
             self._consumer = KafkaConsumer(
                 **connection.client_options(), auto_offset_reset="earliest", fetch_max_wait_ms=50
             )
@@ -35,7 +35,7 @@ class StoredTask:
 
     def headers(self) -> dict[int, Header]:
         """By partition: producers that hash a key differently give it a task on each."""
-        with reported(self._connection):
+        with as_pipeline_errors(self._connection):
             self._read_to_end()
         by_epoch = sorted(self._values, key=lambda key: key.epoch)
         return {key.partition: decode(self._values[key], Header) for key in by_epoch}
@@ -62,7 +62,7 @@ class StoredTask:
 
     def forget(self) -> dict[int, Header]:
         """Wait until the agent has done it. Return what remains: tasks with requests in flight."""
-        known = {number: header.memory.last_offset for number, header in self.headers().items()}
+        known = {number: header.state.last_offset for number, header in self.headers().items()}
         with administer(self._connection) as admin:
             admin.require_agent()
             with closing(KafkaProducer(**self._connection.client_options())) as producer:
@@ -73,12 +73,12 @@ class StoredTask:
         give_up_at = time.monotonic() + _PATIENCE_SECONDS
         while True:
             left = {n: header for n, header in self.headers().items() if n in known}
-            if all(_is_in_use_afresh(left[n].memory, known[n]) for n in left):
+            if all(_is_in_use_afresh(left[n].state, known[n]) for n in left):
                 return left
             if time.monotonic() > give_up_at:
                 raise PipelineTimeoutError("the agent has not yet erased the task; see its log")
             time.sleep(0.1)
 
 
-def _is_in_use_afresh(memory: Memory, forgotten_offset: int) -> bool:
-    return memory.first_offset > forgotten_offset and memory.active_at > 0
+def _is_in_use_afresh(state: TaskState, forgotten_offset: int) -> bool:
+    return state.first_offset > forgotten_offset and state.active_at > 0

@@ -12,7 +12,7 @@ import msgspec
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 from kafka.errors import AuthorizationError, KafkaError, KafkaTimeoutError
 
-from polyvote._kafka.admin import AGENT_START_SECONDS, administer, reported
+from polyvote._kafka.admin import AGENT_START_SECONDS, administer, as_pipeline_errors
 from polyvote._kafka.topics import require_topics
 from polyvote._runners.runner import READ_AHEAD, Runner, Submission
 from polyvote_schemas.connection import DEFAULT_PREFIX, Connection
@@ -44,7 +44,7 @@ class Client(Runner):
         # Where each awaited result is to be put, by receipt. A repeat finds no place.
         self._places: dict[str, list[Result]] = {}
         options = connection.client_options() | {"allow_auto_create_topics": False}
-        with reported(connection):
+        with as_pipeline_errors(connection):
             self._producer = KafkaProducer(
                 **options,
                 enable_idempotence=True,
@@ -76,7 +76,7 @@ class Client(Runner):
             self._producer.close(timeout=1)
 
     def _send(self, submissions: list[Submission]) -> list[tuple[str, list[Result]]]:
-        with reported(self._connection):
+        with as_pipeline_errors(self._connection):
             self._require_agent()
             if not self._places:
                 self._skip_old_results()

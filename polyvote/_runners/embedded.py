@@ -27,7 +27,7 @@ from polyvote_streams.tasks.dispatcher import Dispatcher
 from polyvote_streams.tasks.intake import read_entry
 from polyvote_streams.tasks.rules import Rules
 from polyvote_workers.loaded_system import LoadedSystem, load_system
-from polyvote_workers.scheduling.lanes import Batch, Lanes
+from polyvote_workers.scheduling.batch_scheduler import Batch, BatchScheduler
 
 _log = logging.getLogger("polyvote")
 _decode_result = msgspec.json.Decoder(Result).decode
@@ -55,13 +55,13 @@ class Translator(Runner):
         self._ecosystem = load_ecosystem(Path(ecosystem), policy=policy, seed=seed, window=window)
         self._rules = Rules(self._ecosystem)
         self._dispatcher = Dispatcher(self._rules)
-        self._decoders: dict[str, LoadedSystem] = {}
+        self._loaded: dict[str, LoadedSystem] = {}
         self._is_open = True
         self._offsets = itertools.count()
         # Where each request's result is to be put, by offset. Any caller's turn may fill it.
         # That of feedback gets None.
         self._places: dict[int, list[Result | None]] = {}
-        self._lanes = Lanes(self._ecosystem.systems, unsettled=self._places)
+        self._scheduler = BatchScheduler(self._ecosystem.systems, unsettled=self._places)
         # Held for all but decoding, so that other threads' requests can gather meanwhile.
         self._turn = threading.Condition()
         metrics.start_at_zero(self._rules)
@@ -72,14 +72,14 @@ class Translator(Runner):
         """Release the models, and start no more decodes for streams that are unfinished."""
         with self._turn:
             self._is_open = False
-            self._decoders.clear()
+            self._loaded.clear()
 
     def _admit(self, task: str, request: Request) -> Submission:
         submission = super()._admit(task, request)
         if isinstance(pair := self._rules.pair_for(request.source, request.target), Pair):
             with self._turn:
                 for system in self._rules.systems_by_pair[pair]:
-                    self._decoder(system)
+                    self._load(system)
         elif request.type == "feedback":
             raise UsageError(f"bad request: {pair.message}")
         return submission
@@ -110,11 +110,11 @@ class Translator(Runner):
         self._touch(submission.task, now)
         return entry.offset, self._places.setdefault(entry.offset, [])
 
-    def _decoder(self, system: str) -> LoadedSystem:
-        if system not in self._decoders:
+    def _load(self, system: str) -> LoadedSystem:
+        if system not in self._loaded:
             systems, protection = self._ecosystem.systems, self._ecosystem.protection
-            self._decoders[system] = load_system(system, systems[system], protection)
-        return self._decoders[system]
+            self._loaded[system] = load_system(system, systems[system], protection)
+        return self._loaded[system]
 
     def _work(self, place: list[Result | None]) -> None:
         """Deliver what is settled, or else decode some batches, or else wait for those in hand."""
@@ -123,11 +123,11 @@ class Translator(Runner):
             self._advance()
             if place:
                 return
-            batches = self._lanes.take_local()
+            batches = self._scheduler.take_local()
             if not batches:
                 seconds = (self._dispatcher.next_deadline or math.inf) - time.time()
                 self._turn.wait_for(
-                    lambda: place or self._lanes.has_local_batch,
+                    lambda: place or self._scheduler.has_local_batch,
                     min(seconds, _LONGEST_WAIT_SECONDS),
                 )
                 return
@@ -146,18 +146,18 @@ class Translator(Runner):
         self._dispatcher.pass_time(time.time())
         outbox = self._dispatcher.take_outbox()
         for system, jobs in outbox.jobs.items():
-            self._lanes.add(system, jobs)
-        for report in outbox.reports:
+            self._scheduler.add(system, jobs)
+        for encoded in outbox.results:
             now = time.time()
-            if report.entry.offset not in self._dispatcher.abandoned:
-                metrics.count_report(report, self._rules, now)
-            self._touch(report.result.task, now)
-            self._deliver(report.entry.offset, _decode_result(report.encoded))
+            if encoded.entry.offset not in self._dispatcher.abandoned:
+                metrics.count_result(encoded, self._rules, now)
+            self._touch(encoded.result.task, now)
+            self._deliver(encoded.entry.offset, _decode_result(encoded.json))
         for learned in outbox.feedback:
             metrics.count_feedback(learned)
             self._touch(learned.task, time.time())
             self._deliver(learned.entry.offset, None)
-        for batch in self._lanes.take_remote() if self._is_open else ():
+        for batch in self._scheduler.take_remote() if self._is_open else ():
             in_background(partial(self._decode, batch, in_caller=False))
         self._turn.notify_all()
 
@@ -169,8 +169,8 @@ class Translator(Runner):
         answers: list[Answer] = []
         try:
             with self._turn:
-                decoder = self._decoder(batch.system)
-            answers = decoder.answer(batch.jobs)
+                system = self._load(batch.system)
+            answers = system.answer(batch.jobs)
         except BaseException as error:
             if in_caller:
                 raise
@@ -178,10 +178,10 @@ class Translator(Runner):
             answers = [Answer(job.offset, failure) for job in batch.jobs]
         finally:
             with self._turn:
-                self._lanes.release(batch)
+                self._scheduler.release(batch)
                 if not answers:
                     # So that an interrupt loses no job.
-                    self._lanes.add(*batch)
+                    self._scheduler.add(*batch)
                 for answer in answers:
                     self._dispatcher.answer(
                         batch.system, answer.offset, answer.outcome, answer.repaired
@@ -191,11 +191,11 @@ class Translator(Runner):
     def _touch(self, name: str, now: float) -> None:
         """Keep the tasks in order of their last activity."""
         task = self._dispatcher.tasks[name] = self._dispatcher.tasks.pop(name)
-        task.memory.active_at = now
+        task.state.active_at = now
 
     def _forget_expired(self, now: float) -> None:
         tasks, before = self._dispatcher.tasks, now - self._rules.voting.expiry_seconds
-        for name in list(itertools.takewhile(lambda n: tasks[n].memory.active_at < before, tasks)):
+        for name in list(itertools.takewhile(lambda n: tasks[n].state.active_at < before, tasks)):
             if tasks[name].is_idle:
                 del tasks[name]
 
@@ -206,4 +206,4 @@ class LoadedTranslator(Translator):
     def __init__(self, ecosystem: Path, **overrides: Any) -> None:
         super().__init__(ecosystem, **overrides)
         for system in self._ecosystem.systems:
-            self._decoder(system)
+            self._load(system)

@@ -11,7 +11,7 @@ from concurrent.futures import Future
 import msgspec
 from msgspec.structs import replace
 
-from polyvote._kafka.admin import reported
+from polyvote._kafka.admin import as_pipeline_errors
 from polyvote._runners.client import Client
 from polyvote._runners.runner import encode_record
 from polyvote_schemas.messages import Request, Result
@@ -30,7 +30,7 @@ class SharedClient(Client):
         self._numbers = itertools.count()
         self._awaited: dict[str | int, Future[Result]] = {}
         self._closing = threading.Event()
-        with reported(self._connection):
+        with as_pipeline_errors(self._connection):
             self._require_agent()
             self._skip_old_results()
         self._reader = in_background(self._read)
@@ -47,7 +47,7 @@ class SharedClient(Client):
         places = {id_: Future[Result]() for id_ in labelled}
         self._awaited.update(places.items())
         try:
-            with reported(self._connection):
+            with as_pipeline_errors(self._connection):
                 topic = self._connection.requests
                 for send in [self._producer.send(topic, value, key) for key, value in records]:
                     send.get(max(give_up_at - time.monotonic(), 0))

@@ -5,7 +5,7 @@ Labels hold only names from the ecosystem and fixed codes, never what a producer
 
 from prometheus_client import Counter, Histogram, Summary
 
-from polyvote_streams.tasks.reports import Learned, Report
+from polyvote_streams.tasks.outputs import EncodedResult, LearnedFeedback
 from polyvote_streams.tasks.rules import Rules
 
 _ASKED = Counter("polyvote_asked", "Requests that a system was asked for.", ["system", "pair"])
@@ -68,19 +68,19 @@ def start_at_zero(rules: Rules) -> None:
                 _REPLACEMENTS.labels(system, cause)
 
 
-def count_feedback(learned: Learned) -> None:
+def count_feedback(learned: LearnedFeedback) -> None:
     _FEEDBACK.inc()
     for system in learned.asked:
         _FEEDBACK_DECODES.labels(system, str(learned.pair)).inc()
 
 
-def count_report(report: Report, rules: Rules, now: float) -> None:
-    result = report.result
+def count_result(encoded: EncodedResult, rules: Rules, now: float) -> None:
+    result = encoded.result
     _REQUESTS.labels(result.status, result.error.code if result.error else "").inc()
-    _DURATION.observe(max(now - report.entry.received_at, 0))
-    if report.pair is None:
+    _DURATION.observe(max(now - encoded.entry.received_at, 0))
+    if encoded.pair is None:
         return
-    pair = str(report.pair)
+    pair = str(encoded.pair)
     _DECODES.labels(pair).observe(len(result.candidates))
     for candidate in result.candidates:
         _ASKED.labels(candidate.system, pair).inc()
@@ -91,7 +91,7 @@ def count_report(report: Report, rules: Rules, now: float) -> None:
             _REPLACEMENTS.labels(candidate.system, cause).inc()
     if result.system is not None:
         _CHOSEN.labels(result.system, pair).inc()
-        saved = len(rules.systems_by_pair[report.pair]) - len(result.candidates)
+        saved = len(rules.systems_by_pair[encoded.pair]) - len(result.candidates)
         _DECODES_SAVED.labels(pair).inc(saved)
     if result.agreement is not None:
         _AGREEMENT.labels(pair).observe(result.agreement)

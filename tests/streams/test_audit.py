@@ -78,7 +78,7 @@ def test_it_opens_with_every_system_then_finds_the_best():
     assert decodes(results)[0] == len(CROWD)
     assert fmean(decodes(results)) < 2
     assert sum(result.system == "best" for result in results[100:]) > 650
-    beliefs = machine.dispatcher.tasks["task"].memory.pairs["en:de"].frozen
+    beliefs = machine.dispatcher.tasks["task"].state.pairs["en:de"].frozen
     best, worst = (machine.rules.policy.estimate(beliefs[name]) for name in ("best", "worst"))
     assert best.expertise > worst.expertise
     assert best.uncertainty < worst.uncertainty
@@ -167,7 +167,7 @@ def test_a_header_stays_within_a_record_at_the_most_systems():
     for target in targets:
         machine.request(target=target, type="feedback", translation="u v", domain=target)
         machine.answer_all()
-    memory = machine.dispatcher.tasks["task"].memory
-    assert len(memory.pairs) < len(targets)
+    state = machine.dispatcher.tasks["task"].state
+    assert len(state.pairs) < len(targets)
     # With room to spare for the fields of the other policies.
-    assert len(msgspec.json.encode(memory)) < limits.RECORD_BYTES / 2
+    assert len(msgspec.json.encode(state)) < limits.RECORD_BYTES / 2

@@ -6,7 +6,7 @@ REFUSED = Failure("too_long", "not this text")
 
 
 def beliefs(machine):
-    return machine.dispatcher.tasks["task"].memory.pairs["en:de"]
+    return machine.dispatcher.tasks["task"].state.pairs["en:de"]
 
 
 def test_a_system_that_errs_is_replaced_and_not_counted_as_disagreeing():

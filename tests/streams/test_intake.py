@@ -87,7 +87,7 @@ def test_a_request_that_cannot_be_served_fails_in_its_place(fields, code, cause)
     assert (first.status, refused.status, refused.sequence) == ("ok", "failed", 1)
     assert (refused.error.code, refused.error.retryable) == (code, False)
     assert cause in refused.error.message
-    assert len(machine.reports[1].encoded) < 1000
+    assert len(machine.encoded_results[1].json) < 1000
 
 
 def test_brackets_in_a_string_are_not_nesting():

@@ -33,7 +33,7 @@ def test_no_order_or_repetition_of_candidates_changes_a_result(count, window, ra
         assert [result.sequence for result in results] == list(range(len(results)))
     assert len(chaotic.results) == sum("translation" not in fields for fields in requests)
     for name, task in chaotic.dispatcher.tasks.items():
-        assert task.memory == orderly.dispatcher.tasks[name].memory
+        assert task.state == orderly.dispatcher.tasks[name].state
 
 
 def test_rounds_grow_to_the_window():
@@ -90,7 +90,7 @@ def test_a_task_with_more_pairs_than_it_can_remember_does_not_depend_on_timing()
             while machine.jobs and timing.random() < 0.9 * seed:
                 machine.answer(timing.randrange(len(machine.jobs)))
         machine.answer_all()
-        assert len(machine.dispatcher.tasks["task"].memory.pairs) < len(targets)
+        assert len(machine.dispatcher.tasks["task"].state.pairs) < len(targets)
         return [result.system for result in machine.results]
 
     assert winners(0) == winners(1)

@@ -48,7 +48,7 @@ class Cluster:
                 Record(offset, None, msgspec.json.encode(self.candidates[offset]))
             )
         step = owner.step(self.clock)
-        sends = [(self.results, json.loads(report.encoded)) for report in step.outbox.reports]
+        sends = [(self.results, json.loads(each.json)) for each in step.outbox.results]
         sends += [(self.jobs, (s, job)) for s, jobs in step.outbox.jobs.items() for job in jobs]
         self.write(owner, sends + self.table_writes(step.table), writes)
         return step.offsets
@@ -113,14 +113,14 @@ def test_crashes_and_woken_owners_lose_and_change_nothing(random):
     cluster.settle(owner, seconds=60)
     oracle.answer_all()
 
-    assert by_task(cluster.results) == by_task(json.loads(r.encoded) for r in oracle.reports)
+    assert by_task(cluster.results) == by_task(json.loads(r.json) for r in oracle.encoded_results)
     cluster.settle(cluster.take_over(), seconds=1)
     assert sorted(Key.parse(key)[2:] for key in cluster.table) == [
         (None, task) for task in sorted(oracle.dispatcher.tasks)
     ]
     for key, header in cluster.table.items():
-        expected = oracle.dispatcher.tasks[Key.parse(key).task].memory
-        assert decode(header, Header).memory.pairs == expected.pairs
+        expected = oracle.dispatcher.tasks[Key.parse(key).task].state
+        assert decode(header, Header).state.pairs == expected.pairs
 
 
 @pytest.mark.parametrize(("before", "after"), list(permutations(get_args(PolicyName), 2)))

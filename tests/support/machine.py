@@ -55,13 +55,13 @@ class Machine:
         self.rules = rules_for(*systems, **options)
         self.dispatcher = Dispatcher(self.rules)
         self.jobs = []
-        self.reports = []
+        self.encoded_results = []
         self.clock = 0
         self._offset = 0
 
     @property
     def results(self):
-        return [report.result for report in self.reports]
+        return [each.result for each in self.encoded_results]
 
     @property
     def asked(self):
@@ -96,4 +96,4 @@ class Machine:
     def collect(self):
         outbox = self.dispatcher.take_outbox()
         self.jobs += [(system, job) for system, jobs in outbox.jobs.items() for job in jobs]
-        self.reports += outbox.reports
+        self.encoded_results += outbox.results

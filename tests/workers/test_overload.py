@@ -17,9 +17,9 @@ class Served:
         self._triage = Triage(lambda: self.now)
 
     def serve(self, jobs):
-        for serving in self._triage.servings(jobs):
-            self.now += len(serving) / 10
-            self.decoded += [(jobs[n], self.now) for n in serving]
+        for group in self._triage.groups(jobs):
+            self.now += len(group) / 10
+            self.decoded += [(jobs[n], self.now) for n in group]
 
 
 def job(offset, deadline=None):

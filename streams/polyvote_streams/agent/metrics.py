@@ -18,8 +18,8 @@ for _reason in ("no_key", "bad_key", "no_value", "not_json", "bad_field", "bad_f
 
 
 def count_step(step: Step, rules: Rules, now: float) -> None:
-    for report in step.outbox.reports:
-        voting_metrics.count_report(report, rules, now)
+    for encoded in step.outbox.results:
+        voting_metrics.count_result(encoded, rules, now)
     for learned in step.outbox.feedback:
         voting_metrics.count_feedback(learned)
     for _, error in step.rejections:
@@ -27,8 +27,8 @@ def count_step(step: Step, rules: Rules, now: float) -> None:
 
 
 def show_partitions(partitions: list[Partition], rules: Rules, lag: dict[str, int]) -> None:
-    active = [task.memory for p in partitions for task in p.dispatcher.tasks.values()]
-    _BACKLOG.set(sum(memory.accepted - memory.reported for memory in active))
+    active = [task.state for p in partitions for task in p.dispatcher.tasks.values()]
+    _BACKLOG.set(sum(state.accepted - state.settled for state in active))
     _TASKS.labels("active").set(len(active))
     _TASKS.labels("idle").set(sum(p.task_count for p in partitions) - len(active))
     for topic, records in lag.items():

@@ -12,8 +12,8 @@ from polyvote_streams.agent.store import Store, TableWrites
 from polyvote_streams.agent.table_format import Key
 from polyvote_streams.tasks.dispatcher import Dispatcher, Outbox
 from polyvote_streams.tasks.intake import Entry, UnreadableError, read_entry, read_task
-from polyvote_streams.tasks.memory import Memory
 from polyvote_streams.tasks.rules import Rules
+from polyvote_streams.tasks.state import TaskState
 
 _log = logging.getLogger(__name__)
 _decode_candidates_record = msgspec.json.Decoder(CandidatesRecord).decode
@@ -84,16 +84,16 @@ class Partition:
     def recover(self, keys: Iterable[Key], end_of_requests: int) -> TableWrites:
         """Take up the stored tasks. The writes must be durable before the first step."""
         idle = {}
-        for task, memory, waiting in self.store.recover(keys):
-            if memory.last_offset >= end_of_requests:
+        for task, state, waiting in self.store.recover(keys):
+            if state.last_offset >= end_of_requests:
                 raise PipelineError(
                     f"the changelog knows requests that partition {self.number} of the requests "
                     "topic does not; if that topic was deleted, delete the changelog too"
                 )
             if waiting:
-                self.dispatcher.restore(task, memory, waiting)
+                self.dispatcher.restore(task, state, waiting)
             else:
-                idle[task] = _Idle(memory.active_at, memory.last_offset)
+                idle[task] = _Idle(state.active_at, state.last_offset)
         self._idle = dict(sorted(idle.items(), key=lambda item: item[1]))
         return self.store.take_writes()
 
@@ -112,7 +112,7 @@ class Partition:
             del self._idle[task]
             self.dispatcher.restore(task, self.store.load(task))
         elif task not in self.dispatcher.tasks:
-            self.dispatcher.restore(task, Memory(first_offset=record.offset))
+            self.dispatcher.restore(task, TaskState(first_offset=record.offset))
         if self.dispatcher.accept(task, entry):
             self._accepted.setdefault(task, []).append(entry)
 
@@ -144,15 +144,15 @@ class Partition:
         is_idle = task in self._idle
         if not is_idle and task not in self.dispatcher.tasks:
             return
-        memory = self.store.load(task) if is_idle else self.dispatcher.tasks[task].memory
-        if memory.first_offset > offset:
+        state = self.store.load(task) if is_idle else self.dispatcher.tasks[task].state
+        if state.first_offset > offset:
             return
-        memory.pairs, memory.first_offset = {}, memory.last_offset + 1
+        state.pairs, state.first_offset = {}, state.last_offset + 1
         if is_idle:
-            memory.active_at = 0
-            self.store.save(task, memory, [])
+            state.active_at = 0
+            self.store.save(task, state, [])
             del self._idle[task]
-            self._idle = {task: _Idle(0, memory.last_offset)} | self._idle
+            self._idle = {task: _Idle(0, state.last_offset)} | self._idle
         else:
             self._accepted.setdefault(task, [])
 
@@ -162,19 +162,19 @@ class Partition:
         self._expire(now)
         outbox = self.dispatcher.take_outbox()
         changed, self._accepted = self._accepted, {}
-        for report in outbox.reports:
-            changed.setdefault(report.result.task, [])
-            self._needed_records.pop(report.entry.offset, None)
+        for encoded in outbox.results:
+            changed.setdefault(encoded.result.task, [])
+            self._needed_records.pop(encoded.entry.offset, None)
         for learned in outbox.feedback:
             changed.setdefault(learned.task, [])
             self._needed_records.pop(learned.entry.offset, None)
         for name, newest in changed.items():
             task = self.dispatcher.tasks[name]
-            task.memory.active_at = now
-            self.store.save(name, task.memory, newest)
+            task.state.active_at = now
+            self.store.save(name, task.state, newest)
             if task.is_idle:
                 del self.dispatcher.tasks[name]
-                self._idle[name] = _Idle(now, task.memory.last_offset)
+                self._idle[name] = _Idle(now, task.state.last_offset)
         rejections, self._rejections = self._rejections, []
         candidates = next(iter(self._needed_records.values()), self.next_candidate)
         offsets = Offsets(self.next_request, candidates)

@@ -11,7 +11,7 @@ from polyvote_schemas.errors import PipelineError
 from polyvote_schemas.work import in_records
 from polyvote_streams.agent.table_format import FORMAT, Chunk, Header, Key, decode
 from polyvote_streams.tasks.intake import Entry
-from polyvote_streams.tasks.memory import Memory
+from polyvote_streams.tasks.state import TaskState
 
 _ENTRIES_PER_CHUNK = 256
 # A waiting request is held twice, as JSON and as an object of about this size beside its text.
@@ -50,7 +50,7 @@ class Store:
         writes, self._writes = self._writes, TableWrites()
         return writes
 
-    def recover(self, keys: Iterable[Key]) -> Iterator[tuple[str, Memory, list[Entry]]]:
+    def recover(self, keys: Iterable[Key]) -> Iterator[tuple[str, TaskState, list[Entry]]]:
         """Yield each task as its newest owner left it, and sweep every other key.
 
         A task with more than its header is copied under this epoch, where a former owner that
@@ -69,21 +69,21 @@ class Store:
                 waiting = self._waiting(task, header)
                 if len(found) > 1:
                     del self._epochs[task]
-                    self.save(task, header.memory, waiting)
-                yield task, header.memory, waiting
+                    self.save(task, header.state, waiting)
+                yield task, header.state, waiting
 
-    def load(self, task: str) -> Memory:
-        return self._header(task).memory
+    def load(self, task: str) -> TaskState:
+        return self._header(task).state
 
-    def save(self, task: str, memory: Memory, newest: list[Entry]) -> None:
+    def save(self, task: str, state: TaskState, newest: list[Entry]) -> None:
         """Stage the task's header, after chunks for the `newest` entries that still wait."""
         spans = self._spans.pop(task, None) or deque()
-        while spans and spans[0].end <= memory.reported:
+        while spans and spans[0].end <= state.settled:
             finished = spans.popleft()
             self.waiting_bytes -= finished.weight
             self._writes.deletions.append(self._key(task, finished.start))
-        start = max(memory.accepted - len(newest), memory.reported)
-        unreported = newest[len(newest) - (memory.accepted - start) :]
+        start = max(state.accepted - len(newest), state.settled)
+        unreported = newest[len(newest) - (state.accepted - start) :]
         for entries in in_records(unreported, _ENTRIES_PER_CHUNK):
             value = msgspec.json.encode(Chunk(FORMAT, entries))
             self._writes.chunks[self._key(task, start)] = value
@@ -96,7 +96,7 @@ class Store:
         if self._epochs.get(task, self._epoch) != self._epoch:
             self.delete(task)
         self._epochs[task] = self._epoch
-        header = Header(FORMAT, self._policy, spans[0].start if spans else start, memory)
+        header = Header(FORMAT, self._policy, spans[0].start if spans else start, state)
         self._writes.headers[self._key(task, None)] = msgspec.json.encode(header)
 
     def delete(self, task: str) -> None:
@@ -114,7 +114,7 @@ class Store:
 
     def _waiting(self, task: str, header: Header) -> list[Entry]:
         entries: list[Entry] = []
-        while (start := header.first_chunk + len(entries)) < header.memory.accepted:
+        while (start := header.first_chunk + len(entries)) < header.state.accepted:
             value = self._table.get(bytes(Key(self._partition, self._epochs[task], start, task)))
             if value is None:
                 raise PipelineError(
@@ -122,4 +122,4 @@ class Store:
                     "its cleanup.policy must be compact alone"
                 )
             entries += decode(value, Chunk).entries
-        return entries[header.memory.reported - header.first_chunk :]
+        return entries[header.state.settled - header.first_chunk :]

@@ -3,11 +3,11 @@
 from typing import NamedTuple, TypeVar
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
 from polyvote_schemas.errors import PipelineError
 from polyvote_streams.tasks.intake import Entry
-from polyvote_streams.tasks.memory import Memory
+from polyvote_streams.tasks.state import TaskState
 
 FORMAT = 1
 _HEADER = b"header"
@@ -52,11 +52,11 @@ class Header(Stored):
 
     policy: str
     first_chunk: int
-    memory: Memory
+    state: TaskState = field(name="memory")
 
 
 class Chunk(Stored):
-    """Consecutive waiting requests. Written once, and deleted when all are reported."""
+    """Consecutive waiting requests. Written once, and deleted when all are settled."""
 
     entries: list[Entry]
 

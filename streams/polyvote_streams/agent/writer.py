@@ -76,11 +76,11 @@ class Writer:
         )
 
     def _outputs(self, number: int, step: Step) -> Iterator[_Send]:
-        for report in step.outbox.reports:
-            traceparent = report.entry.traceparent
+        for encoded in step.outbox.results:
+            traceparent = encoded.entry.traceparent
             headers = [("traceparent", traceparent)] if traceparent else None
-            key = report.result.task.encode()
-            yield _Send(self._connection.results, number, key, report.encoded, headers)
+            key = encoded.result.task.encode()
+            yield _Send(self._connection.results, number, key, encoded.json, headers)
         for system, jobs in step.outbox.jobs.items():
             for group in in_records(jobs, _JOBS_PER_RECORD, _JOBS_RECORD_BYTES):
                 value = msgspec.json.encode(Jobs(number, group))

@@ -9,9 +9,14 @@ from polyvote_schemas.work import Job, Outcome
 from polyvote_streams.tasks.election import Election
 from polyvote_streams.tasks.health import Health
 from polyvote_streams.tasks.intake import Entry
-from polyvote_streams.tasks.memory import Memory
-from polyvote_streams.tasks.reports import Learned, Report, learned, report
+from polyvote_streams.tasks.outputs import (
+    EncodedResult,
+    LearnedFeedback,
+    encoded_result,
+    learned_feedback,
+)
 from polyvote_streams.tasks.rules import Rules
+from polyvote_streams.tasks.state import TaskState
 from polyvote_streams.tasks.task import Opened, Task
 
 _SILENT = Failure("silent", "the system's worker is not running, or is stuck", retryable=True)
@@ -20,8 +25,8 @@ _SILENT = Failure("silent", "the system's worker is not running, or is stuck", r
 @dataclass
 class Outbox:
     jobs: defaultdict[str, list[Job]] = field(default_factory=lambda: defaultdict(list))
-    reports: list[Report] = field(default_factory=list)
-    feedback: list[Learned] = field(default_factory=list)
+    results: list[EncodedResult] = field(default_factory=list)
+    feedback: list[LearnedFeedback] = field(default_factory=list)
 
 
 class Dispatcher:
@@ -50,9 +55,9 @@ class Dispatcher:
         outbox, self._outbox = self._outbox, Outbox()
         return outbox
 
-    def restore(self, name: str, memory: Memory, waiting: Iterable[Entry] = ()) -> Task:
+    def restore(self, name: str, state: TaskState, waiting: Iterable[Entry] = ()) -> Task:
         """Take up a stored task. Its open round's jobs were sent before it was stored."""
-        task = self.tasks[name] = Task(name, self._rules, memory, waiting)
+        task = self.tasks[name] = Task(name, self._rules, state, waiting)
         unsent, self._outbox.jobs = self._outbox.jobs, defaultdict(list)
         self._open(task)
         self._outbox.jobs = unsent
@@ -61,7 +66,7 @@ class Dispatcher:
 
     def accept(self, name: str, entry: Entry) -> bool:
         """Return False for a request that was applied before."""
-        task = self.tasks.get(name) or self.restore(name, Memory())
+        task = self.tasks.get(name) or self.restore(name, TaskState())
         is_new = task.accept(entry)
         self._advance(task)
         return is_new
@@ -109,14 +114,15 @@ class Dispatcher:
     def _advance(self, task: Task) -> None:
         while True:
             self._open(task)
-            settled = list(task.report_settled())
+            settled = list(task.settle())
             if not settled:
                 return
             for opened, verdict, sequence in settled:
                 if sequence is None:
-                    self._outbox.feedback.append(learned(opened, verdict))
+                    self._outbox.feedback.append(learned_feedback(opened, verdict))
                 else:
-                    self._outbox.reports.append(report(opened, verdict, sequence, self._partition))
+                    encoded = encoded_result(opened, verdict, sequence, self._partition)
+                    self._outbox.results.append(encoded)
 
     def _open(self, task: Task) -> None:
         for opened in task.open_next():

@@ -11,8 +11,8 @@ from polyvote_schemas.messages import Candidate, Failure
 from polyvote_schemas.work import Outcome
 from polyvote_streams.tasks.health import Health
 from polyvote_streams.tasks.intake import Entry
-from polyvote_streams.tasks.memory import Knowledge
 from polyvote_streams.tasks.rules import Rules
+from polyvote_streams.tasks.state import Knowledge
 from polyvote_streams.voting.agreement import mean_similarities
 from polyvote_streams.voting.policy import Lesson, winner
 from polyvote_text.words import words_of
@@ -39,9 +39,9 @@ class Election:
         self._trusted = entry.translation
         self._format = entry.format
         self._systems = rules.systems_by_pair[pair]
-        self._occasion = rules.occasion(pair, entry, knowledge.frozen_ledger)
+        self._facts = rules.facts_of(pair, entry, knowledge.frozen_ledger)
         beliefs = knowledge.at_round_start(self._systems)
-        self._ballot = rules.policy.plan(beliefs, self._occasion, random)
+        self._ballot = rules.policy.plan(beliefs, self._facts, random)
         self._committee, self._doubts = self._ballot.committee, self._ballot.doubts
         self._texts: dict[str, str] = {}
         self._repaired: set[str] = set()
@@ -105,7 +105,7 @@ class Election:
             beliefs = {system: knowledge.latest(system) for system in self._systems}
             knowledge.learned |= policy.study(beliefs, ballot, lesson, self._random)
         asked = list(filter(self._has_asked, ballot.ranking))
-        knowledge.ledger = policy.spend(knowledge.ledger, self._occasion, len(asked))
+        knowledge.ledger = policy.spend(knowledge.ledger, self._facts, len(asked))
         if self._trusted is None:
             knowledge.count_request(asked, chosen)
         candidates = tuple(
@@ -133,7 +133,7 @@ class Election:
             similarities = [row[:-1] for row in rows]
             closeness = dict(zip(answered, last[:-1], strict=True))
         agreement = dict(zip(answered, mean_similarities(similarities), strict=True))
-        return Lesson(self._occasion, agreement, similarities, closeness)
+        return Lesson(self._facts, agreement, similarities, closeness)
 
     def _similarities(self, texts: list[str]) -> list[list[float]]:
         words = [words_of(text, self._format) for text in texts]

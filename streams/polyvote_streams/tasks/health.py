@@ -19,7 +19,7 @@ _IDLE_SECONDS_BEFORE_RESEND = 5.0
 
 
 @dataclass
-class _Record:
+class _SystemHealth:
     heard: bool = False
     busy: bool = False
     silent_for: float = 0.0
@@ -33,7 +33,7 @@ class _Record:
 
 class Health:
     def __init__(self, systems: Iterable[str], silence_seconds: float) -> None:
-        self._records = {system: _Record() for system in systems}
+        self._records = {system: _SystemHealth() for system in systems}
         self._silence_seconds = silence_seconds
         self._now = 0.0
         self._last_tick: float | None = None

@@ -10,7 +10,7 @@ from polyvote_schemas.priors import Scope
 from polyvote_streams.tasks.intake import Entry, UnreadableError
 from polyvote_streams.voting.agreement import similarities
 from polyvote_streams.voting.policies import policy_for
-from polyvote_streams.voting.policy import Ledger, Occasion
+from polyvote_streams.voting.policy import Ledger, RequestFacts
 
 
 class Rules:
@@ -45,11 +45,11 @@ class Rules:
             if isinstance(pair, Failure):
                 raise UnreadableError("bad_feedback", pair.message)
 
-    def occasion(self, pair: Pair, entry: Entry, ledger: Ledger) -> Occasion:
+    def facts_of(self, pair: Pair, entry: Entry, ledger: Ledger) -> RequestFacts:
         """A domain that has no priors of its own takes those of its pair."""
         priors = self._priors.get(Scope(pair, entry.domain)) or self._priors.get(Scope(pair), {})
         is_feedback = entry.translation is not None
-        return Occasion(
+        return RequestFacts(
             len(entry.text.strip().encode()), ledger, priors, self._costs[pair], is_feedback
         )
 

@@ -1,10 +1,10 @@
 """One task's requests, from acceptance to results, in rounds.
 
-- Every accepted entry takes the next place, and is reported once, in that order.
-- A round begins when all before it are reported. Its bounds depend on places alone, except that a
+- Every accepted entry takes the next place, and is settled once, in that order.
+- A round begins when all before it are settled. Its bounds depend on places alone, except that a
   request after feedback starts a new one, and so gains from it.
 - Committees come from the beliefs at the round's start, and lessons are applied in the order of
-  places. So no result depends on timing, and `memory` with the waiting entries is the whole state.
+  places. So no result depends on timing, and `state` with the waiting entries is the whole state.
 """
 
 from collections import deque
@@ -15,8 +15,8 @@ from typing import NamedTuple
 from polyvote_schemas.messages import Failure
 from polyvote_streams.tasks.election import Election, Verdict
 from polyvote_streams.tasks.intake import Entry
-from polyvote_streams.tasks.memory import Knowledge, Memory
 from polyvote_streams.tasks.rules import Rules
+from polyvote_streams.tasks.state import Knowledge, TaskState
 from polyvote_text.markup.pieces import PastLimitError
 from polyvote_text.words import source_words
 
@@ -32,35 +32,35 @@ class Opened(NamedTuple):
 
 class Task:
     def __init__(
-        self, name: str, rules: Rules, memory: Memory, waiting: Iterable[Entry] = ()
+        self, name: str, rules: Rules, state: TaskState, waiting: Iterable[Entry] = ()
     ) -> None:
         self.name = name
-        self.memory = memory
+        self.state = state
         self._rules = rules
         self._queued = deque(waiting)
         self._opened: deque[Opened] = deque()
 
     @property
     def is_idle(self) -> bool:
-        return self.memory.reported == self.memory.accepted
+        return self.state.settled == self.state.accepted
 
     def accept(self, entry: Entry) -> bool:
         """Queue the request, unless it is a repeat of one that is already applied."""
-        if entry.offset <= self.memory.last_offset:
+        if entry.offset <= self.state.last_offset:
             return False
-        self.memory.last_offset = entry.offset
-        self.memory.accepted += 1
+        self.state.last_offset = entry.offset
+        self.state.accepted += 1
         self._queued.append(entry)
         return True
 
     def open_next(self) -> Iterator[Opened]:
         """Open the queued requests that belong to the current round."""
-        memory = self.memory
-        if memory.reported == memory.round_end:
-            memory.begin_round(self._rules.round_end(memory.reported))
-        while self._queued and (place := memory.reported + len(self._opened)) < memory.round_end:
+        state = self.state
+        if state.settled == state.round_end:
+            state.begin_round(self._rules.round_end(state.settled))
+        while self._queued and (place := state.settled + len(self._opened)) < state.round_end:
             if self._queued[0].translation is None and self._follows_feedback():
-                memory.round_end = place
+                state.round_end = place
                 yield from self.open_next()
                 return
             entry = self._queued.popleft()
@@ -70,7 +70,7 @@ class Task:
     def _follows_feedback(self) -> bool:
         if self._opened:
             return self._opened[-1].entry.translation is not None
-        return self.memory.round_has_feedback
+        return self.state.round_has_feedback
 
     def _vote(self, entry: Entry, place: int) -> Election | Verdict:
         pair = entry.refusal or self._rules.pair_for(entry.source, entry.target)
@@ -83,11 +83,11 @@ class Task:
             return Verdict(error=Failure("too_long", str(error)))
         if entry.translation is not None and not self._rules.policy.learns:
             return Verdict()
-        knowledge = self.memory.pairs.get(str(pair)) or Knowledge()
+        knowledge = self.state.pairs.get(str(pair)) or Knowledge()
         random = Random(f"{self._rules.voting.seed}:{place}:{self.name}")
         return Election(self._rules, pair, entry, knowledge, random)
 
-    def report_settled(self) -> Iterator[tuple[Opened, Verdict, int | None]]:
+    def settle(self) -> Iterator[tuple[Opened, Verdict, int | None]]:
         """Conclude, in order, those that wait for nothing. Feedback has no sequence number."""
         while self._opened:
             vote = self._opened[0].vote
@@ -95,12 +95,12 @@ class Task:
                 if vote.awaited:
                     return
                 systems = len(self._rules.systems_by_pair[vote.pair])
-                vote = vote.conclude(self.memory.to_learn_in(str(vote.pair), systems))
-            self.memory.reported += 1
+                vote = vote.conclude(self.state.to_learn_in(str(vote.pair), systems))
+            self.state.settled += 1
             opened = self._opened.popleft()
             if opened.entry.translation is None:
-                yield opened, vote, opened.place - self.memory.feedback
+                yield opened, vote, opened.place - self.state.feedback
             else:
-                self.memory.feedback += 1
-                self.memory.round_has_feedback = True
+                self.state.feedback += 1
+                self.state.round_has_feedback = True
                 yield opened, vote, None

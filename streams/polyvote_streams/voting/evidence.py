@@ -10,7 +10,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from polyvote_streams.voting.copies import discounted_agreements
-from polyvote_streams.voting.policy import Belief, Lesson, Occasion
+from polyvote_streams.voting.policy import Belief, Lesson, RequestFacts
 
 # A prior starts with the weight of this much text, and fades, so that any prior can be overturned.
 _PRIOR_BYTES = 3000
@@ -33,11 +33,11 @@ class Mean(NamedTuple):
         return Mean(self.value, self.weight * 0.5 ** (text_bytes / _HALF_LIFE_BYTES))
 
 
-def scores(beliefs: Mapping[str, Belief], occasion: Occasion) -> dict[str, Mean]:
+def scores(beliefs: Mapping[str, Belief], facts: RequestFacts) -> dict[str, Mean]:
     """Each system's audits, joined with what is left of its prior."""
-    left = _PRIOR_BYTES * 0.5 ** (occasion.ledger.requests / _PRIOR_HALF_LIFE_REQUESTS)
+    left = _PRIOR_BYTES * 0.5 ** (facts.ledger.requests / _PRIOR_HALF_LIFE_REQUESTS)
     found = {system: Mean(b.audit_score, b.audit_bytes) for system, b in beliefs.items()}
-    for system, prior in occasion.priors.items():
+    for system, prior in facts.priors.items():
         found[system] = found[system].joined(prior, left)
     return found
 
@@ -58,22 +58,22 @@ def after_lesson(beliefs: Mapping[str, Belief], lesson: Lesson) -> dict[str, Bel
     changed: dict[str, Belief] = {}
     # Two candidates always agree equally.
     if len(agreement) > 2:
-        changed = _after_audit(beliefs, agreement, lesson.occasion)
+        changed = _after_audit(beliefs, agreement, lesson.facts)
     if lesson.closeness:
         errors = {system: lesson.closeness[system] - agreement[system] for system in agreement}
-        changed = _after_feedback({**beliefs, **changed}, errors, lesson.occasion.text_bytes)
+        changed = _after_feedback({**beliefs, **changed}, errors, lesson.facts.text_bytes)
     return changed
 
 
 def _after_audit(
-    beliefs: Mapping[str, Belief], agreement: Mapping[str, float], occasion: Occasion
+    beliefs: Mapping[str, Belief], agreement: Mapping[str, float], facts: RequestFacts
 ) -> dict[str, Belief]:
-    rebased = _rebased(agreement, scores(beliefs, occasion))
+    rebased = _rebased(agreement, scores(beliefs, facts))
     changed = {}
     for system, belief in beliefs.items():
-        mean = Mean(belief.audit_score, belief.audit_bytes).aged(occasion.text_bytes)
+        mean = Mean(belief.audit_score, belief.audit_bytes).aged(facts.text_bytes)
         if system in rebased:
-            mean = mean.joined(rebased[system], occasion.text_bytes)
+            mean = mean.joined(rebased[system], facts.text_bytes)
         changed[system] = replace(belief, audit_score=mean.value, audit_bytes=mean.weight)
     return changed
 

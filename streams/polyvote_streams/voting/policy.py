@@ -32,7 +32,7 @@ class Ledger(Struct, frozen=True, omit_defaults=True, gc=False):
     decodes: int = 0
 
 
-class Occasion(NamedTuple):
+class RequestFacts(NamedTuple):
     """What a policy may know of a request, besides its beliefs."""
 
     text_bytes: int
@@ -62,7 +62,7 @@ class Lesson(NamedTuple):
     For feedback, `closeness` is each candidate's similarity to the trusted translation.
     """
 
-    occasion: Occasion
+    facts: RequestFacts
     agreement: Mapping[str, float]
     similarities: Sequence[Sequence[float]]
     closeness: Mapping[str, float] | None = None
@@ -80,7 +80,7 @@ class Policy(ABC):
     learns: ClassVar[bool] = True
 
     @abstractmethod
-    def plan(self, beliefs: Mapping[str, Belief], occasion: Occasion, random: Random) -> Ballot:
+    def plan(self, beliefs: Mapping[str, Belief], facts: RequestFacts, random: Random) -> Ballot:
         """Rank the systems of `beliefs`, which come in the file's order."""
 
     @abstractmethod
@@ -92,7 +92,7 @@ class Policy(ABC):
     @abstractmethod
     def estimate(self, belief: Belief) -> Estimate | None: ...
 
-    def spend(self, ledger: Ledger, occasion: Occasion, decodes: int) -> Ledger:
+    def spend(self, ledger: Ledger, facts: RequestFacts, decodes: int) -> Ledger:
         return ledger
 
 
@@ -105,9 +105,9 @@ class PaperPolicy(Policy):
     @abstractmethod
     def learn(self, belief: Belief, agreement: float, random: Random) -> Belief: ...
 
-    def plan(self, beliefs: Mapping[str, Belief], occasion: Occasion, random: Random) -> Ballot:
+    def plan(self, beliefs: Mapping[str, Belief], facts: RequestFacts, random: Random) -> Ballot:
         ballot = self.draw(beliefs, random)
-        return ballot._replace(committee=len(beliefs)) if occasion.is_feedback else ballot
+        return ballot._replace(committee=len(beliefs)) if facts.is_feedback else ballot
 
     def study(
         self, beliefs: Mapping[str, Belief], ballot: Ballot, lesson: Lesson, random: Random

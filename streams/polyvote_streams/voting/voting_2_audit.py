@@ -18,8 +18,8 @@ from polyvote_streams.voting.policy import (
     Estimate,
     Ledger,
     Lesson,
-    Occasion,
     Policy,
+    RequestFacts,
 )
 
 # Two candidates always agree equally.
@@ -45,8 +45,8 @@ class Voting2Audit(Policy):
     optimism: float = 2.0  # in standard deviations, when contenders are picked
     reach: float = 0.04  # a system this far behind the leader still wins some requests
 
-    def plan(self, beliefs: Mapping[str, Belief], occasion: Occasion, random: Random) -> Ballot:
-        scores = evidence.scores(beliefs, occasion)
+    def plan(self, beliefs: Mapping[str, Belief], facts: RequestFacts, random: Random) -> Ballot:
+        scores = evidence.scores(beliefs, facts)
         known = [score.value for score in scores.values() if score.weight]
         typical = fmean(known) if known else 0.0
         corrections = {system: evidence.correction(belief) for system, belief in beliefs.items()}
@@ -54,7 +54,7 @@ class Voting2Audit(Policy):
             system: (score.value if score.weight else typical) + corrections[system]
             for system, score in scores.items()
         }
-        dear = prices.doublings(occasion.costs)
+        dear = prices.doublings(facts.costs)
         worth = {s: theta - prices.handicap(dear.get(s, 0.0)) for s, theta in expertise.items()}
         ranking = random.sample(list(beliefs), len(beliefs))
         ranking.sort(key=worth.__getitem__, reverse=True)
@@ -66,37 +66,37 @@ class Voting2Audit(Policy):
         }
         bar = expertise[ranking[0]] - self.reach
         contenders = sum(expertise[system] + benefit[system] >= bar for system in ranking)
-        seats = self._seats(len(ranking), contenders, occasion, random)
+        seats = self._seats(len(ranking), contenders, facts, random)
         if seats == 1:
             return Ballot(ranking, 1, expertise, _IF_EMPTY, corrections)
 
         ranking[1:] = sorted(ranking[1:], key=lambda s: worth[s] + benefit[s], reverse=True)
         doubts = []
-        if dear and not (occasion.is_feedback or self._is_opening(occasion)):
+        if dear and not (facts.is_feedback or self._is_opening(facts)):
             ranking[1:seats] = sorted(ranking[1:seats], key=lambda system: dear.get(system, 0.0))
             doubts = [prices.doubt(dear[system]) for system in ranking[2:seats] if system in dear]
         return Ballot(ranking, seats - len(doubts), expertise, doubts, corrections)
 
-    def _is_opening(self, occasion: Occasion) -> bool:
-        return not occasion.priors and occasion.ledger.requests < self.opening_requests
+    def _is_opening(self, facts: RequestFacts) -> bool:
+        return not facts.priors and facts.ledger.requests < self.opening_requests
 
-    def _seats(self, systems: int, contenders: int, occasion: Occasion, random: Random) -> int:
-        if occasion.is_feedback or systems <= self.committee:
+    def _seats(self, systems: int, contenders: int, facts: RequestFacts, random: Random) -> int:
+        if facts.is_feedback or systems <= self.committee:
             return systems
-        requests, text_bytes = occasion.ledger.requests, occasion.ledger.text_bytes
+        requests, text_bytes = facts.ledger.requests, facts.ledger.text_bytes
         most = min(max(contenders, _FEWEST_SEATS), systems, self.max_decodes)
         audit = max(math.ceil(systems * self.audit_share), self.committee + 1, _FEWEST_SEATS)
         audit = min(audit, most)
         # A long text has more to gain from an audit, and more to teach.
-        length = occasion.text_bytes * (requests + 1) / (text_bytes + occasion.text_bytes)
+        length = facts.text_bytes * (requests + 1) / (text_bytes + facts.text_bytes)
         if contenders < _FEWEST_SEATS <= audit:
-            share = min(_WATCHED_SHARE, (self._allowance(occasion.ledger) - 1) / (audit - 1))
+            share = min(_WATCHED_SHARE, (self._allowance(facts.ledger) - 1) / (audit - 1))
             return audit if random.random() < length * share else 1
-        if self._is_opening(occasion):
+        if self._is_opening(facts):
             return min(max(math.ceil(systems * _OPENING_DECAY**requests), audit), most)
-        if occasion.priors:
+        if facts.priors:
             audit = min(audit, max(self.committee, _FEWEST_SEATS) + requests // _REQUESTS_PER_SEAT)
-        spare = self._allowance(occasion.ledger) - 1
+        spare = self._allowance(facts.ledger) - 1
         if audit <= self.committee or spare >= audit - 1:
             return audit
         return audit if random.random() < length * spare / (audit - 1) else 1
@@ -107,10 +107,10 @@ class Voting2Audit(Policy):
         allowance = self.committee + saved / (_REPAYMENT_REQUESTS + ledger.requests / 4)
         return max(allowance, (self.committee + 1) / 2)
 
-    def spend(self, ledger: Ledger, occasion: Occasion, decodes: int) -> Ledger:
-        if occasion.is_feedback:
+    def spend(self, ledger: Ledger, facts: RequestFacts, decodes: int) -> Ledger:
+        if facts.is_feedback:
             return Ledger(ledger.requests, ledger.text_bytes, ledger.decodes + decodes)
-        text_bytes = ledger.text_bytes + occasion.text_bytes
+        text_bytes = ledger.text_bytes + facts.text_bytes
         return Ledger(ledger.requests + 1, text_bytes, ledger.decodes + decodes)
 
     def study(

@@ -14,8 +14,8 @@ class Triage:
         self._clock = clock
         self._seconds_per_character = 0.0
 
-    def servings(self, jobs: Sequence[Job]) -> Iterator[list[int]]:
-        """Indices of the jobs to decode together, before the next serving is asked for.
+    def groups(self, jobs: Sequence[Job]) -> Iterator[list[int]]:
+        """Indices of the jobs to decode together, before the next group is asked for.
 
         Those with deadlines come first, but only if they can still be met.
         """
@@ -37,8 +37,8 @@ class Triage:
                 return count
         return len(latest_first)
 
-    def _timed(self, serving: list[int], jobs: Sequence[Job]) -> Iterator[list[int]]:
+    def _timed(self, group: list[int], jobs: Sequence[Job]) -> Iterator[list[int]]:
         started = self._clock()
-        yield serving
-        characters = sum(len(jobs[n].text) for n in serving)
+        yield group
+        characters = sum(len(jobs[n].text) for n in group)
         self._seconds_per_character = (self._clock() - started) / max(characters, 1)

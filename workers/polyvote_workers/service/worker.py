@@ -1,4 +1,4 @@
-"""The worker: a station for each of its systems, and heartbeats that say they are working."""
+"""The worker: a consumer for each of its systems, and heartbeats that say they are working."""
 
 import logging
 import threading
@@ -16,7 +16,7 @@ from polyvote_schemas.threads import in_background
 from polyvote_schemas.work import Heartbeat
 from polyvote_workers.loaded_system import LoadedSystem
 from polyvote_workers.models.cores import usable_cores
-from polyvote_workers.service.station import Station
+from polyvote_workers.service.job_consumer import JobConsumer
 
 _log = logging.getLogger(__name__)
 # How long a broker may be away, or one batch may take, before the worker exits.
@@ -28,7 +28,7 @@ _OUT_OF_TOUCH_SECONDS = 10.0
 class Worker:
     def __init__(
         self,
-        decoders: Iterable[LoadedSystem],
+        systems: Iterable[LoadedSystem],
         connection: Connection,
         partitions: int,
         heartbeat_seconds: float,
@@ -44,20 +44,20 @@ class Worker:
             max_block_ms=int(_PATIENCE_SECONDS * 1000),
         )
         cores = threading.Semaphore(usable_cores())
-        self._stations = [Station(each, connection, self._deliver, cores) for each in decoders]
+        self._consumers = [JobConsumer(each, connection, self._deliver, cores) for each in systems]
         self._beat_at: float | None = None
 
     def is_ready(self) -> bool:
         beat_at = self._beat_at
         is_in_touch = beat_at is not None and time.monotonic() - beat_at < _OUT_OF_TOUCH_SECONDS
-        return is_in_touch and all(station.has_joined for station in self._stations)
+        return is_in_touch and all(consumer.has_joined for consumer in self._consumers)
 
     def is_live(self) -> bool:
         return self._trouble() is None
 
     def run(self, stop: threading.Event) -> None:
         """Serve until `stop` is set. Raise if the worker cannot go on."""
-        parts = [in_background(partial(station.run, stop)) for station in self._stations]
+        parts = [in_background(partial(consumer.run, stop)) for consumer in self._consumers]
         beating = in_background(lambda: self._beat(lambda: all(part.done() for part in parts)))
         while True:
             for part in wait([*parts, beating], 0.2, FIRST_EXCEPTION).done:
@@ -69,21 +69,21 @@ class Worker:
 
     def _trouble(self) -> str | None:
         now = time.monotonic()
-        for station in self._stations:
-            if station.may_hang and now - (station.busy_since or now) > _STUCK_BATCH_SECONDS:
-                return f"{station.name} has been on one batch for {_STUCK_BATCH_SECONDS:.0f} s"
-            if now - station.polled_at > _PATIENCE_SECONDS:
-                return f"{station.name} has lost the broker at {self._connection.broker}"
+        for consumer in self._consumers:
+            if consumer.may_hang and now - (consumer.busy_since or now) > _STUCK_BATCH_SECONDS:
+                return f"{consumer.name} has been on one batch for {_STUCK_BATCH_SECONDS:.0f} s"
+            if now - consumer.polled_at > _PATIENCE_SECONDS:
+                return f"{consumer.name} has lost the broker at {self._connection.broker}"
         return None
 
     def _beat(self, is_over: Callable[[], bool]) -> None:
         while not is_over():
             heartbeat = Heartbeat(busy=[], idle=[])
-            for station in self._stations:
-                if station.has_work:
-                    heartbeat.busy.append(station.name)
-                elif time.monotonic() - station.polled_at < _OUT_OF_TOUCH_SECONDS:
-                    heartbeat.idle.append(station.name)
+            for consumer in self._consumers:
+                if consumer.has_work:
+                    heartbeat.busy.append(consumer.name)
+                elif time.monotonic() - consumer.polled_at < _OUT_OF_TOUCH_SECONDS:
+                    heartbeat.idle.append(consumer.name)
             value = msgspec.json.encode(heartbeat)
             self._deliver((partition, value) for partition in self._partitions)
             self._beat_at = time.monotonic()

@@ -31,24 +31,24 @@ _ANSWERS_PER_RECORD = 1000
 Deliver = Callable[[Iterable[tuple[int, bytes]]], None]
 
 
-class Station(ConsumerRebalanceListener):  # type: ignore[misc]
+class JobConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
     def __init__(
         self,
-        decoder: LoadedSystem,
+        system: LoadedSystem,
         connection: Connection,
         deliver: Deliver,
         cores: threading.Semaphore,
     ) -> None:
-        """The worker's stations that decode on the CPU each take one of `cores` for a batch."""
-        self.name = decoder.name
+        """The worker's consumers that decode on the CPU each take one of `cores` for a batch."""
+        self.name = system.name
         # A remote engine's calls have time limits of their own.
-        self.may_hang = decoder.device != "remote"
+        self.may_hang = system.device != "remote"
         self.has_joined = False
         self.polled_at = time.monotonic()
         self.busy_since: float | None = None
-        self._decoder = decoder
+        self._system = system
         self._deliver = deliver
-        self._cores = cores if decoder.device == "cpu" else threading.Semaphore()
+        self._cores = cores if system.device == "cpu" else threading.Semaphore()
         self._backlog = Backlog()
         self._triage = Triage()
         self._consumer = KafkaConsumer(
@@ -126,9 +126,9 @@ class Station(ConsumerRebalanceListener):  # type: ignore[misc]
     def _answer(self, batch: list[Fetched]) -> None:
         jobs = [job for record in batch for job in record.jobs.jobs]
         partitions = [record.jobs.partition for record in batch for _ in record.jobs.jobs]
-        for serving in self._triage.servings(jobs):
-            answers = self._decoder.answer([jobs[n] for n in serving])
-            self._send(zip((partitions[n] for n in serving), answers, strict=True))
+        for group in self._triage.groups(jobs):
+            answers = self._system.answer([jobs[n] for n in group])
+            self._send(zip((partitions[n] for n in group), answers, strict=True))
 
     def _send(self, answers: Iterable[tuple[int, Answer]]) -> None:
         by_partition: defaultdict[int, list[Answer]] = defaultdict(list)

@@ -20,7 +20,7 @@ class Batch(NamedTuple):
     jobs: list[Job]
 
 
-class Lanes:
+class BatchScheduler:
     def __init__(self, systems: Mapping[str, System], unsettled: Container[int]) -> None:
         """A job is dropped once its offset has left `unsettled`, as it does at a deadline."""
         self._unsettled = unsettled

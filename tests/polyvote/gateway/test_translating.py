@@ -7,41 +7,43 @@ import pytest
 from polyvote import Translator
 from polyvote._gateway.access import Caller
 from polyvote._gateway.bodies import RefusedError, TranslateCall
-from polyvote._gateway.translating import CALLS_AT_ONCE, Desk
+from polyvote._gateway.translating import CALLS_AT_ONCE, CallTranslator
 from polyvote_schemas.languages import Pair
 from tests.support.services import completion, table
 
 
-def desk_of(folder, services):
+def translator_of(folder, services):
     tables = (table(f"s{n}", "openai", url=service.url) for n, service in enumerate(services))
     (folder / "remote.toml").write_text("".join(tables))
-    return Desk(Translator(folder / "remote.toml"), timeout=120)
+    return CallTranslator(Translator(folder / "remote.toml"), timeout=120)
 
 
-def translate(desk, q, **fields):
+def translate(translator, q, **fields):
     call = TranslateCall(q=q, source="en", target="de", **fields)
-    return desk.translate(call, Caller("owner", "account"), Pair("en", "de"), None)
+    return translator.translate(call, Caller("owner", "account"), Pair("en", "de"), None)
 
 
 def test_a_repaired_candidate_is_the_last_alternative(serve, tmp_path):
     answers = ["Gute Nacht " * 20, "Gute Nacht Ann", "Schlaf gut"]
-    desk = desk_of(tmp_path, [serve(lambda _, a=answer: completion(a)) for answer in answers])
-    answer = asyncio.run(translate(desk, "Good night", alternatives=2))
+    translator = translator_of(
+        tmp_path, [serve(lambda _, a=answer: completion(a)) for answer in answers]
+    )
+    answer = asyncio.run(translate(translator, "Good night", alternatives=2))
     assert [answer.translated_text, *answer.alternatives] == [*answers[1:], "Gute Nacht"]
 
 
 def test_a_call_past_those_in_hand_is_refused_and_they_are_answered(serve, tmp_path):
     service = serve(lambda call: service.hold(call))
-    desk = desk_of(tmp_path, [service])
+    translator = translator_of(tmp_path, [service])
 
     async def crowd():
-        held = [asyncio.create_task(translate(desk, "a")) for _ in range(CALLS_AT_ONCE)]
+        held = [asyncio.create_task(translate(translator, "a")) for _ in range(CALLS_AT_ONCE)]
         await asyncio.sleep(0)
         with pytest.raises(RefusedError) as refused:
-            await translate(desk, "b")
+            await translate(translator, "b")
         assert refused.value.status == 503
         service.released.set()
         assert {answer.translated_text for answer in await asyncio.gather(*held)} == {"A"}
-        assert (await translate(desk, "b")).translated_text == "B"
+        assert (await translate(translator, "b")).translated_text == "B"
 
     asyncio.run(crowd())

@@ -1,6 +1,6 @@
 """What a task remembers between requests. The agent stores this as it is."""
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from polyvote_streams.voting.policy import Belief, Ledger
@@ -35,14 +35,15 @@ class Knowledge(Struct, omit_defaults=True):
             )
 
 
-class Memory(Struct, omit_defaults=True):
-    """Places below `reported` are settled; those up to `accepted` are waiting.
+class TaskState(Struct, omit_defaults=True):
+    """A task's counters and beliefs.
 
+    Places below `settled` are done with; those from there up to `accepted` are waiting.
     Feedback takes a place but no sequence number, so `feedback` counts those that are settled.
     """
 
     accepted: int = 0
-    reported: int = 0
+    settled: int = field(default=0, name="reported")
     round_end: int = 0
     # The first is that of the first request since the task was new, or was told to forget.
     first_offset: int = 0

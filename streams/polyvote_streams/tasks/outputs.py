@@ -1,4 +1,4 @@
-"""Write a verdict as the result that users read."""
+"""What leaves a task: a request's result as users read it, or word that feedback was learned."""
 
 from typing import NamedTuple
 
@@ -15,16 +15,16 @@ from polyvote_streams.tasks.task import Opened
 _OMITTED = Failure("text_omitted", "left out, so that the result fits one Kafka record")
 
 
-class Report(NamedTuple):
+class EncodedResult(NamedTuple):
     """A result with its JSON. `pair` is the ecosystem's own, if the request came to a vote."""
 
     result: Result
-    encoded: bytes
+    json: bytes
     entry: Entry
     pair: Pair | None
 
 
-class Learned(NamedTuple):
+class LearnedFeedback(NamedTuple):
     """Feedback that has been learned from, and the systems that decoded for it."""
 
     task: str
@@ -33,12 +33,14 @@ class Learned(NamedTuple):
     asked: list[str]
 
 
-def learned(opened: Opened, verdict: Verdict) -> Learned:
+def learned_feedback(opened: Opened, verdict: Verdict) -> LearnedFeedback:
     asked = [candidate.system for candidate in verdict.candidates]
-    return Learned(opened.task, opened.entry, _pair(opened), asked)
+    return LearnedFeedback(opened.task, opened.entry, _pair(opened), asked)
 
 
-def report(opened: Opened, verdict: Verdict, sequence: int, partition: int) -> Report:
+def encoded_result(
+    opened: Opened, verdict: Verdict, sequence: int, partition: int
+) -> EncodedResult:
     entry = opened.entry
     receipt = f"{partition}:{entry.offset}"
     result = Result(
@@ -60,7 +62,7 @@ def report(opened: Opened, verdict: Verdict, sequence: int, partition: int) -> R
     if len(encoded) > limits.RECORD_BYTES:
         result = _without_losing_texts(result)
         encoded = msgspec.json.encode(result)
-    return Report(result, encoded, entry, _pair(opened))
+    return EncodedResult(result, encoded, entry, _pair(opened))
 
 
 def _pair(opened: Opened) -> Pair | None:
