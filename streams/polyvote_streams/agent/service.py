@@ -19,6 +19,7 @@ from polyvote_schemas.connection import Connection
 from polyvote_schemas.errors import PipelineError
 from polyvote_streams.agent import faust_app, metrics
 from polyvote_streams.agent.ownership import Ownership
+from polyvote_streams.agent.rebalance import Rebalance, RebalanceState
 from polyvote_streams.tasks.rules import Rules
 
 _log = logging.getLogger(__name__)
@@ -32,6 +33,8 @@ _GOODBYE_SECONDS = 5.0
 
 
 class Agent:
+    """Votes on the requests of the partitions that the group assigns to it."""
+
     def __init__(self, rules: Rules, connection: Connection, partitions: int) -> None:
         self._rules = rules
         self._connection = connection
@@ -41,8 +44,7 @@ class Agent:
         self._wake = asyncio.Event()
         self._has_room = asyncio.Event()
         self._stepping = asyncio.Lock()
-        # Each holds the number of the last rebalance that came so far.
-        self._assigned = self._recovered = self._owned = -1
+        self._rebalance = Rebalance(lambda: self._app.rebalancing_count)
         self._is_serving = False
         self._looped_at = self._progress_at = time.monotonic()
 
@@ -68,8 +70,14 @@ class Agent:
         app.on_recovered = self._on_recovered
         app.finalize()
         self._ownership = Ownership(app, self._rules, self._connection, cast(Any, table).data)
-        loops = [self._serve(), self._keep_ticking(), self._keep_committing(), self._watch(stop)]
-        tasks = [asyncio.create_task(loop) for loop in [*loops, self._run_faust()]]
+        loops = [
+            self._serve(),
+            self._keep_ticking(),
+            self._keep_committing(),
+            self._watch(stop),
+            self._run_faust(),
+        ]
+        tasks = [asyncio.create_task(loop) for loop in loops]
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         try:
             for task in done:
@@ -87,6 +95,7 @@ class Agent:
         raise PipelineError(f"the agent stopped: {self._app.crash_reason!r}")
 
     async def _collect(self, stream: StreamT[bytes]) -> None:
+        """Move records from Faust to the inbox, and wait while that is full."""
         async for event in cast(AsyncIterable[Any], stream.events()):
             self._inbox.append(event.message)
             self._inbox_bytes += len(event.message.value or b"")
@@ -96,31 +105,46 @@ class Agent:
                 await self._has_room.wait()
 
     def _empty_inbox(self) -> list[Message]:
-        messages, self._inbox, self._inbox_bytes = self._inbox, [], 0
+        messages = self._inbox
+        self._inbox = []
+        self._inbox_bytes = 0
         self._has_room.set()
         return messages
 
     async def _serve(self) -> None:
+        """Take a step whenever records arrive or a deadline comes."""
         while True:
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(self._seconds_to_next_deadline()):
                     await self._wake.wait()
             self._wake.clear()
             async with self._stepping:
-                rebalance = self._app.rebalancing_count
-                is_due = self._recovered == rebalance != self._owned
-                if is_due and await self._ownership.take_over():
-                    self._owned, self._progress_at = rebalance, time.monotonic()
-                if self._owned == self._app.rebalancing_count:
+                if self._rebalance.state is RebalanceState.RECOVERED:
+                    await self._take_over()
+                if self._rebalance.state is RebalanceState.OWNING:
                     await self._ownership.step(self._empty_inbox())
-                if self._owned == self._app.rebalancing_count:
+                # A rebalance may have begun during the step.
+                if self._rebalance.state is RebalanceState.OWNING:
                     self._app.repaired_consumer.open_inputs = self._ownership.inputs_to_read()
                     self._is_serving = True
 
+    async def _take_over(self) -> None:
+        self._rebalance.take_over_began()
+        if await self._ownership.take_over():
+            self._rebalance.take_over_done()
+            self._progress_at = time.monotonic()
+        else:
+            self._rebalance.take_over_refused()
+
     def _seconds_to_next_deadline(self) -> float | None:
-        caught_up = (p for p in self._ownership.partitions.values() if p.caught_up_at is not None)
-        deadlines = list(filter(None, (p.dispatcher.next_deadline for p in caught_up)))
-        return max(min(deadlines) - time.time(), 0.001) if deadlines else None
+        deadlines = []
+        for partition in self._ownership.partitions.values():
+            deadline = partition.dispatcher.next_deadline
+            if deadline is not None and partition.caught_up_at is not None:
+                deadlines.append(deadline)
+        if not deadlines:
+            return None
+        return max(min(deadlines) - time.time(), 0.001)
 
     async def _keep_ticking(self) -> None:
         while True:
@@ -138,10 +162,12 @@ class Agent:
             metrics.show_partitions(list(self._ownership.partitions.values()), self._rules, lag)
 
     async def _watch(self, stop: threading.Event) -> None:
+        """Return when `stop` is set. Raise if the agent has made no progress for too long."""
         while not stop.is_set():
             now = self._looped_at = time.monotonic()
             if self._is_serving:
-                ticks = [p.caught_up_at or 0.0 for p in self._ownership.partitions.values()]
+                partitions = self._ownership.partitions.values()
+                ticks = [partition.caught_up_at or 0.0 for partition in partitions]
                 self._progress_at = max(self._progress_at, min(ticks, default=0.0))
             if now - self._progress_at > faust_app.PATIENCE_SECONDS:
                 broker = self._connection.broker
@@ -153,19 +179,19 @@ class Agent:
 
     async def _on_revoked(self, *_args: object, **_kwargs: object) -> None:
         """Finish the step in hand. What is still in the inbox is read again by the next owner."""
-        self._is_serving, self._owned, self._recovered = False, -1, -1
+        self._rebalance.revoked()
+        self._is_serving = False
         self._app.repaired_consumer.open_inputs = frozenset()
         async with self._stepping:
-            self._owned = -1
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._ownership.commit(), _GOODBYE_SECONDS)
             self._ownership.let_go()
             self._empty_inbox()
 
     async def _on_assigned(self, *_args: object, **_kwargs: object) -> None:
-        self._assigned = self._app.rebalancing_count
+        self._rebalance.assigned()
         _log.info("recovering the table")
 
     def _on_recovered(self) -> None:
-        self._recovered = self._assigned
+        self._rebalance.recovered()
         self._wake.set()
