@@ -11,9 +11,9 @@ from pathlib import Path
 
 from polyvote._cli import options
 from polyvote._cli.logs import show_libraries
+from polyvote._runners.client import ConnectedClient
 from polyvote._runners.embedded import LoadedTranslator
 from polyvote._runners.runner import Runner
-from polyvote._runners.shared_client import SharedClient
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.text_files import read_text, split_lines
 
@@ -69,7 +69,7 @@ def _serve(arguments: argparse.Namespace) -> int:
     monitor.services.append(gateway)
     show_libraries(True)
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-    check = runner.check if isinstance(runner, SharedClient) else lambda: None
+    check = runner.check if isinstance(runner, ConnectedClient) else lambda: None
     asyncio.run(gateway.serve(listener, url, check))
     if translator.calls_in_hand:
         _log.warning("stopped with %d calls unanswered", translator.calls_in_hand)
@@ -83,7 +83,7 @@ def _runner(arguments: argparse.Namespace, timeout: float) -> Runner:
     if arguments.broker is None:
         return LoadedTranslator(arguments.ecosystem, **options.voting_overrides(arguments))
     options.warn_of_voting_overrides(arguments)
-    return SharedClient(arguments.broker, prefix=arguments.prefix, timeout=timeout)
+    return ConnectedClient(arguments.broker, prefix=arguments.prefix, timeout=timeout)
 
 
 def _listen(host: str, port: int) -> socket.socket:

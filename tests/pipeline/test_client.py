@@ -1,9 +1,12 @@
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from polyvote import Client, PipelineError, PipelineTimeoutError, Translator, UsageError
-from tests.support.processes import polyvote
+from polyvote import Client, PipelineError, PipelineTimeoutError, Request, Translator, UsageError
+from polyvote._runners.client import ConnectedClient
+from tests.support.processes import eventually, polyvote
 
 PAIR = {"source": "en", "target": "de"}
 
@@ -47,6 +50,74 @@ def test_repeats_and_strangers_on_the_results_topic_are_dropped(pipeline, record
         results += [*stream, client.translate("", task="task", **PAIR)]
     assert [result.sequence for result in results] == list(range(len(recordings.sources) + 1))
     assert "a repeat" not in [result.text for result in results]
+
+
+def test_threads_share_one_client(pipeline, recordings):
+    pipeline.start("up").wait_until_ready()
+
+    def converse(runner, number):
+        task = f"task-{number}"
+        texts = recordings.sources[number : number + 20]
+        requests = [(task, Request(text, **PAIR, id="same", meta=number)) for text in texts]
+        results = list(runner.submit(requests))
+        runner.feedback(texts[0], "Eine Übersetzung", task=task, **PAIR)
+        for text in texts[:5]:
+            results += runner.submit([(task, Request(text, **PAIR, id=number))])
+        return [(r.task, r.id, r.meta, r.sequence, r.text, r.candidates) for r in results]
+
+    embedded = Translator(recordings.path)
+    with client_of(pipeline) as client, ThreadPoolExecutor(24) as threads:
+        through_kafka = list(threads.map(lambda n: converse(client, n), range(24)))
+        assert through_kafka == [converse(embedded, n) for n in range(24)]
+
+        def on_one_task(number):
+            [result] = client.submit([("shared", Request("", **PAIR, meta=number))])
+            return result.meta
+
+        assert list(threads.map(on_one_task, range(200))) == list(range(200))
+
+
+def test_a_result_that_overtakes_its_receipt_is_kept(pipeline, recordings, monkeypatch):
+    pipeline.start("up").wait_until_ready()
+    with client_of(pipeline, timeout=30) as client:
+        expect = client._reader.expect
+
+        def expect_late(send, receipt):
+            eventually(lambda: receipt in send.early_results)
+            return expect(send, receipt)
+
+        monkeypatch.setattr(client._reader, "expect", expect_late)
+        assert client.translate(recordings.sources[0], **PAIR).status == "ok"
+
+
+def test_an_idle_client_stops_reading_and_starts_again(pipeline, recordings):
+    pipeline.start("up").wait_until_ready()
+    with client_of(pipeline) as client:
+        before = set(threading.enumerate())
+        stream = client.stream(recordings.sources, **PAIR)
+        next(stream)
+        stream.close()
+        eventually(lambda: set(threading.enumerate()) <= before)
+        assert client.translate("", **PAIR).sequence == len(recordings.sources)
+
+
+def test_an_error_in_reading_reaches_the_caller_and_the_gateway(pipeline, recordings, monkeypatch):
+    def refuse():
+        raise PipelineError("not allowed")
+
+    pipeline.start("up").wait_until_ready()
+    with client_of(pipeline) as client:
+        with monkeypatch.context() as patch:
+            patch.setattr(client._reader, "_poll", refuse)
+            with pytest.raises(PipelineError, match="not allowed"):
+                client.translate("", **PAIR)
+        assert client.translate("", **PAIR).status == "ok"
+    with ConnectedClient(pipeline.broker.address, prefix=pipeline.prefix, timeout=30) as client:
+        client.check()
+        monkeypatch.setattr(client._reader, "_poll", refuse)
+        client._reader._thread.result(30)
+        with pytest.raises(PipelineError, match="not allowed"):
+            client.check()
 
 
 def test_a_pipeline_that_is_not_running_is_reported(pipeline, recordings):
