@@ -54,7 +54,7 @@ _NOT_THE_SYSTEMS_FAULT = ("deadline_exceeded", "text_omitted")
 
 
 def start_at_zero(rules: Rules) -> None:
-    """Prometheus cannot see the rise of a counter that first appears with a value."""
+    """Create every series: Prometheus cannot see the rise of one that appears with a value."""
     _REQUESTS.labels("ok", "")
     for code in _ERROR_CODES:
         _REQUESTS.labels("failed", code)

@@ -75,13 +75,13 @@ class Consumer(driver.Consumer):
             await super().seek_wait(partitions)
 
     def on_buffer_full(self, tp: TP) -> None:
-        """A full queue blocks the fetcher, which is all the push back that is needed."""
+        """Do nothing: a full queue blocks the fetcher, which is push back enough."""
 
     async def verify_all_partitions_active(self) -> None:
-        """Faust would log a partition that is closed on purpose as stalled."""
+        """Do nothing: Faust would log a partition that is closed on purpose as stalled."""
 
     async def commit_offsets(self, offsets: Mapping[TP, int]) -> bool:
-        """Return False if the group has moved on, and this member no longer owns them."""
+        """Commit the offsets. Return False if the group has moved on without this member."""
         positions = {TopicPartition(*tp): offset for tp, offset in offsets.items()}
         try:
             await self._thread.call_thread(self._thread._ensure_consumer().commit, positions)
@@ -102,7 +102,7 @@ class _Transport(driver.Transport):
 
 class _Recovery(Recovery):
     async def _wait(self, coro: Any, timeout: Any = None) -> None:
-        """Faust takes a step that timed out for done, and would go on with a partial table."""
+        """Wait with no timeout, after which Faust would go on with a partial table."""
         await super()._wait(coro, None)
 
 
@@ -122,7 +122,7 @@ class App(faust.App):
         return _Transport(self.conf.broker_producer, self, loop=self.loop)
 
     def _create_directories(self) -> None:
-        """The table is in memory, so nothing is written beside the user's files."""
+        """Do nothing: the table is in memory, and needs no folder beside the user's files."""
 
     async def on_first_start(self) -> None:
         tables = cast(Any, self.tables)

@@ -27,12 +27,14 @@ def count_step(step: Step, rules: Rules, now: float) -> None:
 
 
 def show_partitions(partitions: list[Partition], rules: Rules, lag: dict[str, int]) -> None:
-    active = [task.state for p in partitions for task in p.dispatcher.tasks.values()]
+    dispatchers = [partition.dispatcher for partition in partitions]
+    active = [task.state for dispatcher in dispatchers for task in dispatcher.tasks.values()]
     _BACKLOG.set(sum(state.accepted - state.settled for state in active))
     _TASKS.labels("active").set(len(active))
-    _TASKS.labels("idle").set(sum(p.task_count for p in partitions) - len(active))
+    _TASKS.labels("idle").set(sum(partition.task_count for partition in partitions) - len(active))
     for topic, records in lag.items():
         _LAG.labels(topic).set(records)
+    healths = [dispatcher.health for dispatcher in dispatchers]
     for system in rules.system_names:
-        _RESTING.labels(system).set(any(p.dispatcher.health.is_resting(system) for p in partitions))
-        _SILENT.labels(system).set(any(p.dispatcher.health.is_silent(system) for p in partitions))
+        _RESTING.labels(system).set(any(health.is_resting(system) for health in healths))
+        _SILENT.labels(system).set(any(health.is_silent(system) for health in healths))

@@ -40,11 +40,10 @@ class Ownership:
 
     async def take_over(self) -> bool:
         """Claim the assigned partitions, and load their tasks. False if the group has moved on."""
-        requests = [tp for tp in self._consumer.assignment() if tp[0] == self._connection.requests]
+        assignment = self._consumer.assignment()
+        requests = [tp for tp in assignment if tp.topic == self._connection.requests]
+        candidates = {tp for tp in assignment if tp.topic == self._connection.candidates}
         numbers = sorted(tp.partition for tp in requests)
-        candidates = {
-            tp for tp in self._consumer.assignment() if tp[0] == self._connection.candidates
-        }
         if candidates != set(map(self._candidates, numbers)):
             topics = f"{self._connection.requests} or {self._connection.candidates}"
             raise PipelineError(f"{topics} is missing, or their numbers of partitions differ")
@@ -56,12 +55,13 @@ class Ownership:
             return False
         ends = await self._consumer.highwaters(*requests) if requests else {}
         keys = self._keep_keys_of(numbers)
-        partitions = {
-            n: Partition(self._rules, self._table, n, epochs[n], starts[n]) for n in numbers
-        }
-        await self._writer.write_table(
-            {n: partitions[n].recover(keys[n], ends[self._requests(n)]) for n in numbers}
-        )
+        partitions = {}
+        writes = {}
+        for number in numbers:
+            partition = Partition(self._rules, self._table, number, epochs[number], starts[number])
+            writes[number] = partition.recover(keys[number], ends[self._requests(number)])
+            partitions[number] = partition
+        await self._writer.write_table(writes)
         self.partitions = partitions
         tasks = sum(partition.task_count for partition in partitions.values())
         _log.info("took over %d partitions with %d tasks", len(numbers), tasks)
@@ -73,7 +73,10 @@ class Ownership:
         return Offsets(requests or 0, candidates or 0)
 
     def _keep_keys_of(self, numbers: list[int]) -> defaultdict[int, list[Key]]:
-        """Faust's store forgets only those keys of a lost partition that it recovered itself."""
+        """Return these partitions' keys, and drop every other partition's from the table.
+
+        Faust's store forgets only those keys of a lost partition that it recovered itself.
+        """
         kept: defaultdict[int, list[Key]] = defaultdict(list)
         for written in [key for key in self._table if not is_claim(key)]:
             key = Key.parse(written)
@@ -84,6 +87,7 @@ class Ownership:
         return kept
 
     async def step(self, messages: list[Message]) -> None:
+        """Apply the records to their partitions, and make what follows from them durable."""
         now = time.time()
         for message in messages:
             partition = self.partitions[message.partition]
@@ -100,12 +104,16 @@ class Ownership:
             metrics.count_step(step, self._rules, time.time())
 
     def inputs_to_read(self) -> frozenset[TP]:
-        """Candidates always flow, since only they can drain a partition that is full."""
+        """The requests of partitions that have room, and all candidates, which drain the rest."""
         share = _WAITING_BYTES / max(len(self.partitions), 1)
         owned = self.partitions.values()
         is_full = sum(partition.held_bytes for partition in owned) > _WAITING_BYTES
-        with_room = [p.number for p in owned if not is_full or p.held_bytes < share]
-        return frozenset([*map(self._candidates, self.partitions), *map(self._requests, with_room)])
+        inputs = set()
+        for partition in owned:
+            inputs.add(self._candidates(partition.number))
+            if not is_full or partition.held_bytes < share:
+                inputs.add(self._requests(partition.number))
+        return frozenset(inputs)
 
     async def tick(self) -> None:
         now = time.monotonic()
@@ -113,24 +121,25 @@ class Ownership:
             # Kafka compacts away users' text only after a later write has closed its segment.
             self._stirred_at = now
             await self._writer.claim(list(self.partitions))
-        await self._writer.tick({n: Tick(p.epoch, now) for n, p in self.partitions.items()})
+        ticks = {number: Tick(owned.epoch, now) for number, owned in self.partitions.items()}
+        await self._writer.tick(ticks)
 
     async def is_in_touch(self) -> bool:
-        """For a spare agent, which has no partition to send a tick through."""
+        """Whether the broker answers. A spare agent has no partition to send a tick through."""
         with contextlib.suppress(KafkaError):
             return bool(await self._consumer.highwaters(self._requests(0)))
         return False
 
     async def lag(self) -> dict[str, int]:
         """Records that the broker has and this agent has not yet fetched."""
-        numbers = list(self.partitions)
-        return {
-            "requests": sum([await self._behind(self._requests(n)) for n in numbers]),
-            "candidates": sum([await self._behind(self._candidates(n)) for n in numbers]),
-        }
+        lag = {"requests": 0, "candidates": 0}
+        for number in list(self.partitions):
+            lag["requests"] += await self._behind(self._requests(number))
+            lag["candidates"] += await self._behind(self._candidates(number))
+        return lag
 
     async def _behind(self, tp: TP) -> int:
-        """From the consumer's position, which also passes the markers of transactions."""
+        """Count from the consumer's position, which also passes the markers of transactions."""
         if tp not in self._consumer.assignment():
             return 0
         end = self._consumer.highwater(tp) or 0
@@ -142,18 +151,28 @@ class Ownership:
         return 0
 
     async def commit(self) -> None:
+        """Commit the offsets of the steps that are durable."""
+        # Kept here, since the partitions may be let go while the commit is awaited.
         owned = self.partitions
-        offsets = {n: done for n, done in self._durable.items() if done != owned[n].committed}
+        offsets = {
+            number: done
+            for number, done in self._durable.items()
+            if done != owned[number].committed
+        }
         if offsets and await self._consumer.commit_offsets(self._by_topic(offsets)):
             for number, done in offsets.items():
                 owned[number].committed = done
 
     def let_go(self) -> None:
-        self.partitions, self._durable = {}, {}
+        self.partitions = {}
+        self._durable = {}
 
     def _by_topic(self, offsets: dict[int, Offsets]) -> dict[TP, int]:
-        requests = {self._requests(n): offset.requests for n, offset in offsets.items()}
-        return requests | {self._candidates(n): offset.candidates for n, offset in offsets.items()}
+        by_topic = {}
+        for number, offset in offsets.items():
+            by_topic[self._requests(number)] = offset.requests
+            by_topic[self._candidates(number)] = offset.candidates
+        return by_topic
 
     def _requests(self, number: int) -> TP:
         return TP(self._connection.requests, number)

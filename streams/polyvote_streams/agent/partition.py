@@ -37,7 +37,10 @@ class Offsets(NamedTuple):
 
 
 class Step(NamedTuple):
-    """Send `outbox` and `rejections`, then write `table`. Only then may `offsets` be committed."""
+    """What one step has to write.
+
+    Send `outbox` and `rejections`, then write `table`. Only then may `offsets` be committed.
+    """
 
     outbox: Outbox
     rejections: list[tuple[Record, UnreadableError]]
@@ -58,7 +61,8 @@ class Partition:
         self.epoch = epoch
         self.dispatcher = Dispatcher(rules, number)
         self.store = Store(table, number, epoch, rules.voting.policy)
-        self.next_request, self.next_candidate = start
+        self.next_request = start.requests
+        self.next_candidate = start.candidates
         self.committed = start
         # When the newest tick that has come back was sent. Until one has, this is a replay.
         self.caught_up_at: float | None = None
@@ -126,9 +130,10 @@ class Partition:
         match message:
             case Answers(system, answers):
                 for answer in answers:
-                    if self.dispatcher.answer(
+                    was_awaited = self.dispatcher.answer(
                         system, answer.offset, answer.outcome, answer.repaired
-                    ):
+                    )
+                    if was_awaited:
                         self._needed_records.setdefault(answer.offset, record.offset)
             case Heartbeat(busy, idle):
                 for system in busy + idle:
@@ -147,21 +152,27 @@ class Partition:
         state = self.store.load(task) if is_idle else self.dispatcher.tasks[task].state
         if state.first_offset > offset:
             return
-        state.pairs, state.first_offset = {}, state.last_offset + 1
+        state.pairs = {}
+        state.first_offset = state.last_offset + 1
         if is_idle:
             state.active_at = 0
             self.store.save(task, state, [])
             del self._idle[task]
+            # To the front, where the longest idle are.
             self._idle = {task: _Idle(0, state.last_offset)} | self._idle
         else:
+            # So that the next step saves it.
             self._accepted.setdefault(task, [])
 
     def step(self, now: float) -> Step:
+        """Return all that the records read since the last step have led to."""
         if self.caught_up_at is not None:
             self.dispatcher.pass_time(now)
         self._expire(now)
         outbox = self.dispatcher.take_outbox()
-        changed, self._accepted = self._accepted, {}
+        # The tasks to save, each with the entries that it has accepted since the last step.
+        changed = self._accepted
+        self._accepted = {}
         for encoded in outbox.results:
             changed.setdefault(encoded.result.task, [])
             self._needed_records.pop(encoded.entry.offset, None)
@@ -175,13 +186,17 @@ class Partition:
             if task.is_idle:
                 del self.dispatcher.tasks[name]
                 self._idle[name] = _Idle(now, task.state.last_offset)
-        rejections, self._rejections = self._rejections, []
-        candidates = next(iter(self._needed_records.values()), self.next_candidate)
-        offsets = Offsets(self.next_request, candidates)
+        rejections = self._rejections
+        self._rejections = []
+        oldest_needed = next(iter(self._needed_records.values()), self.next_candidate)
+        offsets = Offsets(self.next_request, oldest_needed)
         return Step(outbox, rejections, self.store.take_writes(), offsets)
 
     def _expire(self, now: float) -> None:
-        """A task whose requests could still be replayed stays, or they would count as new."""
+        """Delete the tasks that have been idle too long.
+
+        A task whose requests could still be replayed stays, or they would count as new.
+        """
         expired: list[str] = []
         for task, idle in self._idle.items():
             is_due = now - idle.since >= self._expiry_seconds

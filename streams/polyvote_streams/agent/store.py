@@ -20,7 +20,7 @@ _ENTRY_OVERHEAD_BYTES = 400
 
 @dataclass
 class TableWrites:
-    """Each group must be durable before the next is written."""
+    """One step's changes to the table. Each group must be durable before the next is written."""
 
     chunks: dict[bytes, bytes] = field(default_factory=dict)
     headers: dict[bytes, bytes] = field(default_factory=dict)
@@ -28,12 +28,16 @@ class TableWrites:
 
 
 class _Span(NamedTuple):
+    """The places in one chunk, from `start` up to `end`, and the bytes that they take."""
+
     start: int
     end: int
-    weight: int
+    held_bytes: int
 
 
 class Store:
+    """Reads tasks from the table, and stages writes for the `Writer` to make."""
+
     def __init__(
         self, table: Mapping[bytes, bytes], partition: int, epoch: int, policy: str
     ) -> None:
@@ -47,7 +51,8 @@ class Store:
         self._spans: dict[str, deque[_Span]] = {}
 
     def take_writes(self) -> TableWrites:
-        writes, self._writes = self._writes, TableWrites()
+        writes = self._writes
+        self._writes = TableWrites()
         return writes
 
     def recover(self, keys: Iterable[Key]) -> Iterator[tuple[str, TaskState, list[Entry]]]:
@@ -61,16 +66,19 @@ class Store:
             keys_by_task[key.task].add(key)
         for task, found in keys_by_task.items():
             epochs = [key.epoch for key in found if key.chunk is None]
-            if len(found) > 1 or not epochs:
-                self._writes.deletions += map(bytes, found)
-            if epochs:
-                self._epochs[task] = max(epochs)
-                header = self._header(task)
-                waiting = self._waiting(task, header)
-                if len(found) > 1:
-                    del self._epochs[task]
-                    self.save(task, header.state, waiting)
-                yield task, header.state, waiting
+            is_header_alone = len(found) == 1 and len(epochs) == 1
+            if not is_header_alone:
+                self._writes.deletions += [bytes(key) for key in found]
+            if not epochs:
+                continue
+            self._epochs[task] = max(epochs)
+            header = self._header(task)
+            waiting = self._waiting(task, header)
+            if not is_header_alone:
+                # Its old header is among the deletions already.
+                del self._epochs[task]
+                self.save(task, header.state, waiting)
+            yield task, header.state, waiting
 
     def load(self, task: str) -> TaskState:
         return self._header(task).state
@@ -78,25 +86,41 @@ class Store:
     def save(self, task: str, state: TaskState, newest: list[Entry]) -> None:
         """Stage the task's header, after chunks for the `newest` entries that still wait."""
         spans = self._spans.pop(task, None) or deque()
-        while spans and spans[0].end <= state.settled:
-            finished = spans.popleft()
-            self.waiting_bytes -= finished.weight
-            self._writes.deletions.append(self._key(task, finished.start))
-        start = max(state.accepted - len(newest), state.settled)
-        unreported = newest[len(newest) - (state.accepted - start) :]
-        for entries in in_records(unreported, _ENTRIES_PER_CHUNK):
-            value = msgspec.json.encode(Chunk(FORMAT, entries))
-            self._writes.chunks[self._key(task, start)] = value
-            weight = 2 * len(value) + _ENTRY_OVERHEAD_BYTES * len(entries)
-            spans.append(_Span(start, start + len(entries), weight))
-            self.waiting_bytes += weight
-            start += len(entries)
+        self._delete_settled_chunks(task, spans, state.settled)
+        # The newest entries hold the last places, and the first of them may be settled already.
+        first_new_place = state.accepted - len(newest)
+        already_settled = max(state.settled - first_new_place, 0)
+        spans += self._stage_chunks(
+            task, newest[already_settled:], first_new_place + already_settled
+        )
         if spans:
             self._spans[task] = spans
-        if self._epochs.get(task, self._epoch) != self._epoch:
+        first_chunk = spans[0].start if spans else state.accepted
+        self._stage_header(task, Header(FORMAT, self._policy, first_chunk, state))
+
+    def _delete_settled_chunks(self, task: str, spans: deque[_Span], settled: int) -> None:
+        while spans and spans[0].end <= settled:
+            finished = spans.popleft()
+            self.waiting_bytes -= finished.held_bytes
+            self._writes.deletions.append(self._key(task, finished.start))
+
+    def _stage_chunks(self, task: str, entries: list[Entry], start: int) -> list[_Span]:
+        """Stage the entries, of which the first has the place `start`."""
+        spans = []
+        for group in in_records(entries, _ENTRIES_PER_CHUNK):
+            value = msgspec.json.encode(Chunk(FORMAT, group))
+            self._writes.chunks[self._key(task, start)] = value
+            held_bytes = 2 * len(value) + _ENTRY_OVERHEAD_BYTES * len(group)
+            self.waiting_bytes += held_bytes
+            spans.append(_Span(start, start + len(group), held_bytes))
+            start += len(group)
+        return spans
+
+    def _stage_header(self, task: str, header: Header) -> None:
+        """Stage it under this epoch, in place of one that a former owner wrote."""
+        if task in self._epochs and self._epochs[task] != self._epoch:
             self.delete(task)
         self._epochs[task] = self._epoch
-        header = Header(FORMAT, self._policy, spans[0].start if spans else start, state)
         self._writes.headers[self._key(task, None)] = msgspec.json.encode(header)
 
     def delete(self, task: str) -> None:
@@ -113,13 +137,18 @@ class Store:
         return decode(staged or self._table[bytes(key)], Header)
 
     def _waiting(self, task: str, header: Header) -> list[Entry]:
+        """Read the task's chunks, and return the entries that are not settled."""
         entries: list[Entry] = []
-        while (start := header.first_chunk + len(entries)) < header.state.accepted:
-            value = self._table.get(bytes(Key(self._partition, self._epochs[task], start, task)))
+        start = header.first_chunk
+        while start < header.state.accepted:
+            key = Key(self._partition, self._epochs[task], start, task)
+            value = self._table.get(bytes(key))
             if value is None:
                 raise PipelineError(
                     f"partition {self._partition} of the changelog has lost waiting requests; "
                     "its cleanup.policy must be compact alone"
                 )
             entries += decode(value, Chunk).entries
-        return entries[header.state.settled - header.first_chunk :]
+            start = header.first_chunk + len(entries)
+        already_settled = header.state.settled - header.first_chunk
+        return entries[already_settled:]

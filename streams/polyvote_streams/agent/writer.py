@@ -39,7 +39,9 @@ class Writer:
         self._table = table
 
     async def write(self, steps: Mapping[int, Step]) -> None:
-        outputs = [send for item in steps.items() for send in self._outputs(*item)]
+        outputs: list[_Send] = []
+        for number, step in steps.items():
+            outputs += self._outputs(number, step)
         await self.write_table({number: step.table for number, step in steps.items()}, outputs)
 
     async def write_table(
@@ -52,8 +54,10 @@ class Writer:
         changelog = self._connection.changelog
         chunks, headers, deletions = [], [], []
         for number, table in writes.items():
-            chunks += [_Send(changelog, number, *item) for item in table.chunks.items()]
-            headers += [_Send(changelog, number, *item) for item in table.headers.items()]
+            chunks += [_Send(changelog, number, key, value) for key, value in table.chunks.items()]
+            headers += [
+                _Send(changelog, number, key, value) for key, value in table.headers.items()
+            ]
             deletions += [_Send(changelog, number, key, None) for key in table.deletions]
         await self._send_all([*outputs, *chunks])
         # One idempotent producer keeps a partition's order, so deletions cannot overtake headers.
@@ -64,9 +68,10 @@ class Writer:
                 self._table.pop(key, None)
 
     async def claim(self, partitions: list[int]) -> dict[int, int]:
-        """Return each partition's new epoch."""
+        """Write a claim to each partition's changelog, and return its offset: the new epoch."""
         value = msgspec.json.encode(Stored(FORMAT))
-        claims = [_Send(self._connection.changelog, n, claim_key(n), value) for n in partitions]
+        changelog = self._connection.changelog
+        claims = [_Send(changelog, number, claim_key(number), value) for number in partitions]
         return {sent.partition: sent.offset for sent in await self._send_all(claims)}
 
     async def tick(self, ticks: Mapping[int, Tick]) -> None:
@@ -97,7 +102,8 @@ class Writer:
         key, value = record.key, record.value
         if len(key or b"") + len(value or b"") > _REJECTED_BYTES:
             half = _REJECTED_BYTES // 2
-            key, value = key and key[:half], value and value[:half]
+            key = None if key is None else key[:half]
+            value = None if value is None else value[:half]
             headers.append(("truncated", b"true"))
         return _Send(self._connection.rejected, number, key, value, headers)
 

@@ -1,8 +1,9 @@
 """The state machine's front: events for one partition's tasks go in, jobs and results come out."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from polyvote_schemas.messages import Failure
 from polyvote_schemas.work import Job, Outcome
@@ -24,12 +25,21 @@ _SILENT = Failure("silent", "the system's worker is not running, or is stuck", r
 
 @dataclass
 class Outbox:
+    """What the runner must send on: jobs by system, results, and feedback that is learned."""
+
     jobs: defaultdict[str, list[Job]] = field(default_factory=lambda: defaultdict(list))
     results: list[EncodedResult] = field(default_factory=list)
     feedback: list[LearnedFeedback] = field(default_factory=list)
 
 
+class _OpenVote(NamedTuple):
+    opened: Opened
+    election: Election
+
+
 class Dispatcher:
+    """Holds a partition's tasks, and gives each event to the vote that it concerns."""
+
     def __init__(self, rules: Rules, partition: int = 0) -> None:
         self.tasks: dict[str, Task] = {}
         self.health = Health(rules.system_names, rules.voting.silence_seconds)
@@ -39,7 +49,7 @@ class Dispatcher:
         self._partition = partition
         self._outbox = Outbox()
         # The votes that await a system, by their request's offset.
-        self._running: dict[int, tuple[Opened, Election]] = {}
+        self._running: dict[int, _OpenVote] = {}
         self._deadlines: dict[int, float] = {}
         self._now = 0.0
 
@@ -52,30 +62,32 @@ class Dispatcher:
         return len(self._running)
 
     def take_outbox(self) -> Outbox:
-        outbox, self._outbox = self._outbox, Outbox()
+        outbox = self._outbox
+        self._outbox = Outbox()
         return outbox
 
     def restore(self, name: str, state: TaskState, waiting: Iterable[Entry] = ()) -> Task:
         """Take up a stored task. Its open round's jobs were sent before it was stored."""
-        task = self.tasks[name] = Task(name, self._rules, state, waiting)
-        unsent, self._outbox.jobs = self._outbox.jobs, defaultdict(list)
-        self._open(task)
-        self._outbox.jobs = unsent
+        task = Task(name, self._rules, state, waiting)
+        self.tasks[name] = task
+        for opened, election in self._open_votes_of(task):
+            # The systems are awaited as before, but no job goes to the outbox.
+            self._call_systems(opened, election)
         self._advance(task)
         return task
 
     def accept(self, name: str, entry: Entry) -> bool:
-        """Return False for a request that was applied before."""
+        """Add a request to its task. Return False for one that was applied before."""
         task = self.tasks.get(name) or self.restore(name, TaskState())
         is_new = task.accept(entry)
         self._advance(task)
         return is_new
 
     def answer(self, system: str, offset: int, outcome: Outcome, repaired: bool = False) -> bool:
-        """Return False for a candidate that nothing awaits: a repeat, or one that is too late."""
+        """Count a candidate. Return False if nothing awaits it: it is a repeat, or too late."""
         self.health.heard(system, busy=True)
         running = self._running.get(offset)
-        if running is None or system not in running[1].awaited:
+        if running is None or system not in running.election.awaited:
             return False
         opened, election = running
         self.health.answered(system, offset, outcome)
@@ -93,7 +105,9 @@ class Dispatcher:
                     election.record(system, _SILENT)
                 self._continue(opened, election)
         for system, offset in self.health.lost_jobs():
-            self._ask(system, *self._running[offset])
+            opened, election = self._running[offset]
+            self.health.asked(system, offset)
+            self._send_job(system, opened.entry, election)
 
     def pass_time(self, now: float) -> None:
         """End the votes whose deadline has come, with the candidates that they have."""
@@ -107,13 +121,15 @@ class Dispatcher:
             self._continue(opened, election)
 
     def _continue(self, opened: Opened, election: Election) -> None:
-        self._fill(opened, election)
+        self._ask_more(opened, election)
         if not election.awaited:
             self._advance(self.tasks[opened.task])
 
     def _advance(self, task: Task) -> None:
+        """Open and settle the task's requests, round after round, until one must wait."""
         while True:
-            self._open(task)
+            for opened, election in self._open_votes_of(task):
+                self._ask_more(opened, election)
             settled = list(task.settle())
             if not settled:
                 return
@@ -124,28 +140,39 @@ class Dispatcher:
                     encoded = encoded_result(opened, verdict, sequence, self._partition)
                     self._outbox.results.append(encoded)
 
-    def _open(self, task: Task) -> None:
+    def _open_votes_of(self, task: Task) -> Iterator[tuple[Opened, Election]]:
+        """Open what the task's round allows, and yield those requests that need a vote."""
         for opened in task.open_next():
             if isinstance(opened.vote, Election):
-                offset, deadline = opened.entry.offset, opened.entry.deadline
-                if offset in self.abandoned or (deadline is not None and deadline <= self._now):
+                if self._is_overdue(opened.entry):
                     opened.vote.cut_short()
-                self._fill(opened, opened.vote)
+                yield opened, opened.vote
 
-    def _fill(self, opened: Opened, election: Election) -> None:
-        for system in election.fill_committee(self.health):
-            self._ask(system, opened, election)
+    def _is_overdue(self, entry: Entry) -> bool:
+        if entry.offset in self.abandoned:
+            return True
+        return entry.deadline is not None and entry.deadline <= self._now
+
+    def _ask_more(self, opened: Opened, election: Election) -> None:
+        for system in self._call_systems(opened, election):
+            self._send_job(system, opened.entry, election)
+
+    def _call_systems(self, opened: Opened, election: Election) -> list[str]:
+        """Fill the committee's empty seats, note what is now awaited, and return the newcomers."""
         entry = opened.entry
+        called = election.fill_committee(self.health)
+        for system in called:
+            self.health.asked(system, entry.offset)
         if election.awaited:
-            self._running[entry.offset] = opened, election
+            if entry.offset not in self._running:
+                self._running[entry.offset] = _OpenVote(opened, election)
             if entry.deadline is not None:
                 self._deadlines[entry.offset] = entry.deadline
         else:
             self._running.pop(entry.offset, None)
             self._deadlines.pop(entry.offset, None)
+        return called
 
-    def _ask(self, system: str, opened: Opened, election: Election) -> None:
-        self.health.asked(system, opened.entry.offset)
-        entry = opened.entry
+    def _send_job(self, system: str, entry: Entry, election: Election) -> None:
         job = Job(entry.offset, election.pair, entry.text, entry.format, entry.deadline)
         self._outbox.jobs[system].append(job)

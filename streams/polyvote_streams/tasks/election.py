@@ -21,6 +21,8 @@ _TOO_LATE = Failure("deadline_exceeded", "no answer before the request's deadlin
 
 
 class Verdict(NamedTuple):
+    """How a request ended: with the winner's text, or with an error."""
+
     text: str | None = None
     system: str | None = None
     agreement: float | None = None
@@ -29,6 +31,8 @@ class Verdict(NamedTuple):
 
 
 class Election:
+    """One request's vote. Call `fill_committee` and `record` until none is awaited."""
+
     def __init__(
         self, rules: Rules, pair: Pair, entry: Entry, knowledge: Knowledge, random: Random
     ) -> None:
@@ -42,7 +46,8 @@ class Election:
         self._facts = rules.facts_of(pair, entry, knowledge.frozen_ledger)
         beliefs = knowledge.at_round_start(self._systems)
         self._ballot = rules.policy.plan(beliefs, self._facts, random)
-        self._committee, self._doubts = self._ballot.committee, self._ballot.doubts
+        self._committee = self._ballot.committee
+        self._doubts = self._ballot.doubts
         self._texts: dict[str, str] = {}
         self._repaired: set[str] = set()
         self._failures: dict[str, Failure] = {}
@@ -65,12 +70,17 @@ class Election:
         return called
 
     def _widen_if_in_doubt(self) -> None:
+        """Add a seat for each of the ballot's doubts that is above the best agreement."""
         texts = list(self._texts.values())
         if len(texts) > 1:
             best = max(mean_similarities(self._similarities(texts)))
+        elif texts[0].strip() and not self._repaired:
+            best = 1.0
         else:
-            best = 1.0 if texts[0].strip() and not self._repaired else 0.0
-        self._committee += sum(best < doubt for doubt in self._doubts)
+            best = 0.0
+        for doubt in self._doubts:
+            if best < doubt:
+                self._committee += 1
         self._doubts = ()
 
     def _has_asked(self, system: str) -> bool:
@@ -86,13 +96,15 @@ class Election:
                 self._repaired.add(system)
 
     def cut_short(self) -> None:
+        """End the vote with the candidates that it has."""
         self._is_overdue = True
         for system in list(self.awaited):
             self.record(system, _TOO_LATE)
 
     def conclude(self, knowledge: Knowledge) -> Verdict:
         """Pick the winner and learn. Only candidates with a text count, in the file's order."""
-        ballot, policy = self._ballot, self._rules.policy
+        ballot = self._ballot
+        policy = self._rules.policy
         answered = [system for system in self._systems if system in self._texts]
         agreement: dict[str, float] = {}
         chosen = answered[0] if answered else None
@@ -100,11 +112,14 @@ class Election:
             lesson = self._compare(answered)
             agreement.update(lesson.agreement)
             eligible = [system for system in answered if system not in self._repaired] or answered
-            corrected = {s: agreement[s] + ballot.corrections.get(s, 0.0) for s in eligible}
+            corrected = {
+                system: agreement[system] + ballot.corrections.get(system, 0.0)
+                for system in eligible
+            }
             chosen = winner(corrected, ballot.expertise)
             beliefs = {system: knowledge.latest(system) for system in self._systems}
             knowledge.learned |= policy.study(beliefs, ballot, lesson, self._random)
-        asked = list(filter(self._has_asked, ballot.ranking))
+        asked = [system for system in ballot.ranking if self._has_asked(system)]
         knowledge.ledger = policy.spend(knowledge.ledger, self._facts, len(asked))
         if self._trusted is None:
             knowledge.count_request(asked, chosen)
@@ -129,9 +144,10 @@ class Election:
         if self._trusted is None:
             similarities = self._similarities(texts)
         else:
-            *rows, last = self._similarities([*texts, self._trusted])
+            # The trusted translation is the last row, and the last column of every row.
+            *rows, trusted_row = self._similarities([*texts, self._trusted])
             similarities = [row[:-1] for row in rows]
-            closeness = dict(zip(answered, last[:-1], strict=True))
+            closeness = dict(zip(answered, trusted_row[:-1], strict=True))
         agreement = dict(zip(answered, mean_similarities(similarities), strict=True))
         return Lesson(self._facts, agreement, similarities, closeness)
 
@@ -147,5 +163,6 @@ class Election:
             why = failures[0].message
         else:
             why = "none has a running worker"
-        retryable = len(failures) < len(self._systems) or any(f.retryable for f in failures)
+        some_were_not_asked = len(failures) < len(self._systems)
+        retryable = some_were_not_asked or any(failure.retryable for failure in failures)
         return Failure("no_system_answered", f"no system translated it: {why}", retryable)

@@ -33,55 +33,65 @@ class _SystemHealth:
 
 class Health:
     def __init__(self, systems: Iterable[str], silence_seconds: float) -> None:
-        self._records = {system: _SystemHealth() for system in systems}
+        self._systems = {system: _SystemHealth() for system in systems}
         self._silence_seconds = silence_seconds
         self._now = 0.0
         self._last_tick: float | None = None
 
     def is_silent(self, system: str) -> bool:
-        return self._records[system].silent_for >= self._silence_seconds
+        return self._systems[system].silent_for >= self._silence_seconds
 
     def is_resting(self, system: str) -> bool:
-        return self.is_silent(system) or self._now < self._records[system].rests_until
+        return self.is_silent(system) or self._now < self._systems[system].rests_until
 
     def asked(self, system: str, offset: int) -> None:
-        self._records[system].unanswered[offset] = self._now
+        self._systems[system].unanswered[offset] = self._now
 
     def dismissed(self, system: str, offset: int) -> None:
-        self._records[system].unanswered.pop(offset, None)
+        self._systems[system].unanswered.pop(offset, None)
 
     def heard(self, system: str, *, busy: bool) -> None:
-        if record := self._records.get(system):
-            record.heard, record.silent_for = True, 0.0
-            record.busy |= busy
+        if health := self._systems.get(system):
+            health.heard = True
+            health.silent_for = 0.0
+            if busy:
+                health.busy = True
 
     def answered(self, system: str, offset: int, outcome: Outcome) -> None:
-        record = self._records[system]
-        record.newest_answered = max(record.newest_answered, record.unanswered.pop(offset))
+        health = self._systems[system]
+        health.newest_answered = max(health.newest_answered, health.unanswered.pop(offset))
         if not isinstance(outcome, Failure):
-            record.errors_in_a_row, record.rests_until = 0, -math.inf
+            health.errors_in_a_row = 0
+            health.rests_until = -math.inf
         elif outcome.retryable:
-            record.errors_in_a_row += 1
-            if record.errors_in_a_row >= _ERRORS_BEFORE_REST:
-                record.rests_until = self._now + self._silence_seconds
+            health.errors_in_a_row += 1
+            if health.errors_in_a_row >= _ERRORS_BEFORE_REST:
+                health.rests_until = self._now + self._silence_seconds
 
     def tick(self, time: float) -> None:
         elapsed = 0.0 if self._last_tick is None else max(time - self._last_tick, 0.0)
         self._last_tick = time
         self._now += elapsed
         was_away = elapsed > _ABSENCE_SECONDS
-        for record in self._records.values():
-            record.silent_for = 0.0 if record.heard or was_away else record.silent_for + elapsed
-            record.idle_for = 0.0 if record.busy or was_away else record.idle_for + elapsed
-            record.heard = record.busy = False
+        for health in self._systems.values():
+            if health.heard or was_away:
+                health.silent_for = 0.0
+            else:
+                health.silent_for += elapsed
+            if health.busy or was_away:
+                health.idle_for = 0.0
+            else:
+                health.idle_for += elapsed
+            health.heard = False
+            health.busy = False
 
     def lost_jobs(self) -> Iterator[tuple[str, int]]:
         """Old jobs of a system that has nothing to do, or that has answered far newer ones."""
         patience = min(_IDLE_SECONDS_BEFORE_RESEND, self._silence_seconds)
-        for system, record in self._records.items():
-            sent_before = record.newest_answered - self._silence_seconds
-            if record.idle_for >= patience and record.silent_for < patience / 2:
+        for system, health in self._systems.items():
+            sent_before = health.newest_answered - self._silence_seconds
+            if health.idle_for >= patience and health.silent_for < patience / 2:
                 sent_before = self._now - patience
-            for offset, sent_at in list(record.unanswered.items()):
+            for offset, sent_at in list(health.unanswered.items()):
                 if sent_at <= sent_before:
                     yield system, offset

@@ -13,7 +13,7 @@ _JSON_STRING = re.compile(rb'"(?:[^"\\]|\\.)*+"')
 
 
 class UnreadableError(Exception):
-    """`reason` is one of a few fixed codes; the message has the detail."""
+    """A record that is no request. `reason` is a fixed code; the message has the detail."""
 
     def __init__(self, reason: str, detail: str) -> None:
         super().__init__(detail[: limits.ERROR_MESSAGE_LENGTH])
@@ -67,9 +67,10 @@ def read_entry(
     value: bytes | None, offset: int, now: float, traceparent: bytes | None = None
 ) -> Entry:
     request = _parse(value)
-    meta = (
-        request.meta if request.meta is _NULL else Raw(msgspec.json.format(request.meta, indent=-1))
-    )
+    meta = request.meta
+    if meta is not _NULL:
+        # On one line, as the result that will hold it is.
+        meta = Raw(msgspec.json.format(meta, indent=-1))
     too_long = _over_limits(request, bytes(meta))
     refusal = _refusal(request, too_long)
     if request.type == "feedback":
@@ -91,7 +92,7 @@ def read_entry(
 
 
 def _feedback(request: _Request, refusal: Failure | None, offset: int, now: float) -> Entry:
-    """Feedback has no result to carry a refusal, so it is rejected instead."""
+    """Make feedback's entry. It has no result to carry a refusal, so it is rejected instead."""
     if refusal:
         raise UnreadableError("bad_feedback", refusal.message)
     translation = request.translation or ""
@@ -127,6 +128,7 @@ def _parse(value: bytes | None) -> _Request:
 
 
 def _over_limits(request: _Request, meta: bytes) -> dict[str, str]:
+    """Say what is wrong with each field that is past its limit."""
     over = {}
     if len(request.text.encode()) > limits.TEXT_BYTES:
         over["text"] = f"is over {limits.TEXT_BYTES} bytes; send it in parts"
@@ -148,7 +150,10 @@ def _is_too_deep(json: bytes) -> bool:
         return False
     depth = 0
     for byte in _JSON_STRING.sub(b"", json):
-        depth += (byte in b"[{") - (byte in b"]}")
+        if byte in b"[{":
+            depth += 1
+        elif byte in b"]}":
+            depth -= 1
         if depth > limits.META_DEPTH:
             return True
     return False

@@ -70,10 +70,11 @@ def _pair(opened: Opened) -> Pair | None:
 
 
 def _without_losing_texts(result: Result) -> Result:
-    candidates = tuple(
-        candidate
-        if candidate.system == result.system
-        else replace(candidate, text=None, error=_OMITTED if candidate.text else candidate.error)
-        for candidate in result.candidates
-    )
-    return replace(result, candidates=candidates)
+    candidates = []
+    for candidate in result.candidates:
+        if candidate.system == result.system:
+            candidates.append(candidate)
+        else:
+            error = _OMITTED if candidate.text else candidate.error
+            candidates.append(replace(candidate, text=None, error=error))
+    return replace(result, candidates=tuple(candidates))

@@ -39,14 +39,14 @@ class Rules:
         return Failure("unsupported_pair", message[: limits.ERROR_MESSAGE_LENGTH])
 
     def check_feedback(self, entry: Entry) -> None:
-        """Feedback has no result in which to say that its pair is not served."""
+        """Reject feedback on a pair that is not served, since it has no result to say so in."""
         if entry.translation is not None:
             pair = self.pair_for(entry.source, entry.target)
             if isinstance(pair, Failure):
                 raise UnreadableError("bad_feedback", pair.message)
 
     def facts_of(self, pair: Pair, entry: Entry, ledger: Ledger) -> RequestFacts:
-        """A domain that has no priors of its own takes those of its pair."""
+        """What the policy may know of a request. A domain with no priors takes its pair's."""
         priors = self._priors.get(Scope(pair, entry.domain)) or self._priors.get(Scope(pair), {})
         is_feedback = entry.translation is not None
         return RequestFacts(
@@ -54,8 +54,12 @@ class Rules:
         )
 
     def round_end(self, start: int) -> int:
-        """Rounds grow with what is known, so that early lessons are not spent on stale beliefs."""
-        return start + min(max(start // 4, 1), self.voting.window)
+        """The place at which the round that begins at `start` ends.
+
+        Rounds grow with what is known, so that early lessons are not spent on stale beliefs.
+        """
+        length = max(start // 4, 1)
+        return start + min(length, self.voting.window)
 
     def warnings(self) -> list[str]:
         """Set-ups that work, but in which the vote cannot tell systems apart."""

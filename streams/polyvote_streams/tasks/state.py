@@ -30,9 +30,8 @@ class Knowledge(Struct, omit_defaults=True):
     def count_request(self, asked: list[str], chosen: str | None) -> None:
         for system in asked:
             belief = self.latest(system)
-            self.learned[system] = replace(
-                belief, asked=belief.asked + 1, chosen=belief.chosen + (system == chosen)
-            )
+            wins = belief.chosen + 1 if system == chosen else belief.chosen
+            self.learned[system] = replace(belief, asked=belief.asked + 1, chosen=wins)
 
 
 class TaskState(Struct, omit_defaults=True):
@@ -54,22 +53,29 @@ class TaskState(Struct, omit_defaults=True):
     round_has_feedback: bool = False
 
     def to_learn_in(self, pair: str, systems: int) -> Knowledge:
-        """In a round that has taught too many pairs already, what this one learns is not kept."""
+        """Return the knowledge that a vote on this pair adds to.
+
+        In a round that has taught too many pairs already, it is a blank that is not kept.
+        """
         taught = [name for name, known in self.pairs.items() if known.learned]
         if pair not in taught and len(taught) * systems >= _MOST_BELIEFS:
             return Knowledge()
+        # Moved to the end, so that the pair used longest ago comes first.
         self.pairs[pair] = self.pairs.pop(pair, Knowledge())
         return self.pairs[pair]
 
     def begin_round(self, end: int) -> None:
-        self.round_end, self.round_has_feedback = end, False
+        """Freeze what the last round learned, so that this one's committees are drawn from it."""
+        self.round_end = end
+        self.round_has_feedback = False
         for knowledge in self.pairs.values():
             knowledge.frozen |= knowledge.learned
             knowledge.learned = {}
             knowledge.frozen_ledger = knowledge.ledger
         # Only between rounds, since a request that opens later must find what its peers found.
         while len(self.pairs) > 1 and self._size() > _MOST_BELIEFS:
-            del self.pairs[next(iter(self.pairs))]
+            used_longest_ago = next(iter(self.pairs))
+            del self.pairs[used_longest_ago]
 
     def _size(self) -> int:
         return sum(len(known.frozen) + 1 for known in self.pairs.values())

@@ -58,14 +58,19 @@ class Task:
         state = self.state
         if state.settled == state.round_end:
             state.begin_round(self._rules.round_end(state.settled))
-        while self._queued and (place := state.settled + len(self._opened)) < state.round_end:
+        while self._queued:
+            place = state.settled + len(self._opened)
+            if place >= state.round_end:
+                return
             if self._queued[0].translation is None and self._follows_feedback():
+                # The round ends early. If all before this is settled, the next begins at once.
                 state.round_end = place
                 yield from self.open_next()
                 return
             entry = self._queued.popleft()
-            self._opened.append(Opened(self.name, place, entry, self._vote(entry, place)))
-            yield self._opened[-1]
+            opened = Opened(self.name, place, entry, self._vote(entry, place))
+            self._opened.append(opened)
+            yield opened
 
     def _follows_feedback(self) -> bool:
         if self._opened:

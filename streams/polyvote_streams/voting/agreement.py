@@ -41,32 +41,36 @@ def tokeniser_name(target: str) -> str:
 def count_ngrams(text: str, target: str) -> Ngrams:
     tokens = _TOKENISERS[tokeniser_name(target)](text.rstrip()).split()
     shifted = [tokens[start:] for start in range(_MAX_ORDER)]
-    longer = (list(zip(*shifted[:n], strict=False)) for n in range(2, _MAX_ORDER + 1))
-    return Ngrams(len(tokens), [_with_repeats(tokens), *map(_with_repeats, longer)])
+    orders = [_with_repeats(tokens)]
+    for order in range(2, _MAX_ORDER + 1):
+        ngrams = list(zip(*shifted[:order], strict=False))
+        orders.append(_with_repeats(ngrams))
+    return Ngrams(len(tokens), orders)
 
 
 def _with_repeats(ngrams: Sequence[Hashable]) -> set[Hashable]:
     members = set(ngrams)
     if len(members) < len(ngrams):
-        repeated = ((ngram, count) for ngram, count in Counter(ngrams).items() if count > 1)
-        members.update((ngram, nth) for ngram, count in repeated for nth in range(1, count))
+        for ngram, count in Counter(ngrams).items():
+            if count > 1:
+                members.update((ngram, nth) for nth in range(1, count))
     return members
 
 
 def similarity(one: Ngrams, other: Ngrams) -> float:
     """The mean of BLEU+1 in both directions, from 0 to 1."""
-    unigrams, bigrams, trigrams, fourgrams = map(
-        len, map(set.intersection, one.orders, other.orders)
-    )
+    shared_by_order = map(set.intersection, one.orders, other.orders)
+    unigrams, bigrams, trigrams, fourgrams = map(len, shared_by_order)
     if not unigrams:
         return 0.0
     matches = unigrams * (bigrams + 1) * (trigrams + 1) * (fourgrams + 1)
     forward = _bleu_plus_one(matches, one.length, other.length)
-    return (forward + _bleu_plus_one(matches, other.length, one.length)) / 2
+    backward = _bleu_plus_one(matches, other.length, one.length)
+    return (forward + backward) / 2
 
 
 def _bleu_plus_one(matches: int, length: int, reference_length: int) -> float:
-    """`matches` is the product of the smoothed match counts of the four orders."""
+    """BLEU+1, where `matches` is the product of the smoothed match counts of the four orders."""
     totals = length * length * max(length - 1, 1) * max(length - 2, 1)
     brevity = math.exp(1 - reference_length / length) if length < reference_length else 1.0
     return brevity * math.pow(matches / totals, 1 / _MAX_ORDER)
@@ -78,7 +82,9 @@ def similarities(texts: Sequence[str], target: str) -> list[list[float]]:
     _empty_tokeniser_caches()
     rows = [[0.0] * len(texts) for _ in texts]
     for one, other in combinations(range(len(texts)), 2):
-        rows[one][other] = rows[other][one] = similarity(counted[texts[one]], counted[texts[other]])
+        value = similarity(counted[texts[one]], counted[texts[other]])
+        rows[one][other] = value
+        rows[other][one] = value
     return rows
 
 
@@ -93,6 +99,6 @@ def agreements(texts: Sequence[str], target: str) -> list[float]:
 
 
 def _empty_tokeniser_caches() -> None:
-    """sacrebleu would keep the last 65,536 texts, whatever their size."""
+    """Free the texts. sacrebleu would keep the last 65,536 texts, whatever their size."""
     for tokeniser in (Tokenizer13a, TokenizerRegexp, TokenizerZh, TokenizerChar):
         tokeniser.__call__.cache_clear()

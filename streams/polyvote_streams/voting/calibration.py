@@ -8,7 +8,7 @@ from polyvote_streams.voting.evidence import Mean
 
 
 def calibrated(sample: Iterable[tuple[str, Mapping[str, str]]], target: str) -> dict[str, float]:
-    """`sample` has each source text with the translations of it, by system. Best comes first."""
+    """Each system's prior, the best first. `sample` has source texts with their translations."""
     means: defaultdict[str, Mean] = defaultdict(lambda: Mean(0.0, 0.0))
     for source, texts in sample:
         if source.strip() and len(texts) > 2:

@@ -15,7 +15,9 @@ _WIDEST_RATIO = 1024
 def doublings(costs: Mapping[str, float]) -> dict[str, float]:
     """How often the lowest cost doubles to reach each one that is higher."""
     lowest = max(min(costs.values()), max(costs.values()) / _WIDEST_RATIO)
-    return {system: math.log2(cost / lowest) for system, cost in costs.items() if cost > lowest > 0}
+    if lowest <= 0:
+        return {}
+    return {system: math.log2(cost / lowest) for system, cost in costs.items() if cost > lowest}
 
 
 def handicap(doubled: float) -> float:
