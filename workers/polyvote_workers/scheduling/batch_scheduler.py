@@ -1,7 +1,7 @@
 """Which of the embedded runner's jobs may be decoded now, and beside which others.
 
-Models on this machine share one lane, in which a few run side by side and end together, so that
-the next batches are large. Any other system has a lane of its own, since it waits for a network.
+Local systems share this machine: a few run side by side and end together, so that the next batches
+are large. Remote and Python systems wait for something else, so each has its own limit on batches.
 """
 
 from collections import Counter
@@ -21,42 +21,59 @@ class Batch(NamedTuple):
 
 
 class BatchScheduler:
+    """Holds jobs until their system is free. `release` each batch that was taken."""
+
     def __init__(self, systems: Mapping[str, System], unsettled: Container[int]) -> None:
         """A job is dropped once its offset has left `unsettled`, as it does at a deadline."""
         self._unsettled = unsettled
-        self._widths = {
-            name: system.concurrency if isinstance(system, RemoteSystem) else 1
-            for name, system in systems.items()
-            if isinstance(system, RemoteSystem | PythonSystem)
-        }
-        self._recorded = {name for name, s in systems.items() if isinstance(s, RecordedSystem)}
+        # The most batches in hand at once, for each system that is not local.
+        self._remote_limits: dict[str, int] = {}
+        self._recorded: set[str] = set()
+        for name, system in systems.items():
+            if isinstance(system, RemoteSystem):
+                self._remote_limits[name] = system.concurrency
+            elif isinstance(system, PythonSystem):
+                self._remote_limits[name] = 1
+            elif isinstance(system, RecordedSystem):
+                self._recorded.add(name)
         self._waiting: dict[str, list[Job]] = {}
-        # Batches in hand by lane. None is this machine's.
-        self._running: Counter[str | None] = Counter()
+        self._local_in_hand = 0
+        self._remote_in_hand: Counter[str] = Counter()
 
     @property
     def has_local_batch(self) -> bool:
-        return not self._running[None] and any(name not in self._widths for name in self._waiting)
+        return self._local_in_hand == 0 and any(self._is_local(name) for name in self._waiting)
 
     def add(self, system: str, jobs: list[Job]) -> None:
         self._waiting.setdefault(system, []).extend(jobs)
 
     def take_local(self) -> list[Batch]:
+        """The batches to decode side by side, or none while earlier ones are in hand."""
         if not self.has_local_batch:
             return []
-        local = [name for name in self._waiting if name not in self._widths]
+        local = [name for name in self._waiting if self._is_local(name)]
         # A recording is not worth a thread.
         count = 1 if local[0] in self._recorded else _MODELS_AT_ONCE
-        return list(filter(None, map(self._take, local[:count])))
+        batches = []
+        for system in local[:count]:
+            if batch := self._take(system):
+                batches.append(batch)
+        self._local_in_hand += len(batches)
+        return batches
 
     def take_remote(self) -> Iterator[Batch]:
-        for system, width in self._widths.items():
-            while system in self._waiting and self._running[system] < width:
+        """As many batches as each system that is not local has room for."""
+        for system, limit in self._remote_limits.items():
+            while system in self._waiting and self._remote_in_hand[system] < limit:
                 if batch := self._take(system):
+                    self._remote_in_hand[system] += 1
                     yield batch
 
     def release(self, batch: Batch) -> None:
-        self._running[self._lane(batch.system)] -= 1
+        if self._is_local(batch.system):
+            self._local_in_hand -= 1
+        else:
+            self._remote_in_hand[batch.system] -= 1
 
     def _take(self, system: str) -> Batch | None:
         jobs = [job for job in self._waiting.pop(system) if job.offset in self._unsettled]
@@ -64,8 +81,7 @@ class BatchScheduler:
             return None
         if later := jobs[_JOBS_PER_BATCH:]:
             self._waiting[system] = later
-        self._running[self._lane(system)] += 1
         return Batch(system, jobs[:_JOBS_PER_BATCH])
 
-    def _lane(self, system: str) -> str | None:
-        return system if system in self._widths else None
+    def _is_local(self, system: str) -> bool:
+        return system not in self._remote_limits

@@ -19,17 +19,25 @@ class Triage:
 
         Those with deadlines come first, but only if they can still be met.
         """
-        due = {n: job.deadline for n, job in enumerate(jobs) if job.deadline is not None}
-        waiting = sorted(due, key=due.__getitem__, reverse=True)
+        due = {index: job.deadline for index, job in enumerate(jobs) if job.deadline is not None}
+        waiting = sorted(due, key=lambda index: due[index], reverse=True)
         # One is tried anyway, or a speed that was once poor would never be measured again.
-        at_least = int(bool(waiting) and due[waiting[0]] > self._clock())
-        while count := max(self._in_time([jobs[n] for n in waiting]), at_least):
+        must_try_one = bool(waiting) and due[waiting[0]] > self._clock()
+        while waiting:
+            count = self._count_in_time([jobs[index] for index in waiting])
+            if count == 0 and must_try_one:
+                count = 1
+            if count == 0:
+                break
             yield from self._timed(waiting[:count], jobs)
-            waiting, at_least = waiting[count:], 0
-        if rest := [n for n in range(len(jobs)) if n not in due]:
-            yield from self._timed(rest, jobs)
+            waiting = waiting[count:]
+            must_try_one = False
+        without_deadline = [index for index in range(len(jobs)) if index not in due]
+        if without_deadline:
+            yield from self._timed(without_deadline, jobs)
 
-    def _in_time(self, latest_first: list[Job]) -> int:
+    def _count_in_time(self, latest_first: list[Job]) -> int:
+        """How many of the first jobs can be decoded together before any one's deadline."""
         done_at = self._clock()
         for count, job in enumerate(latest_first):
             done_at += len(job.text) * self._seconds_per_character
@@ -38,7 +46,8 @@ class Triage:
         return len(latest_first)
 
     def _timed(self, group: list[int], jobs: Sequence[Job]) -> Iterator[list[int]]:
+        """Yield the group, and learn the system's speed from how long the caller takes."""
         started = self._clock()
         yield group
-        characters = sum(len(jobs[n].text) for n in group)
+        characters = sum(len(jobs[index].text) for index in group)
         self._seconds_per_character = (self._clock() - started) / max(characters, 1)

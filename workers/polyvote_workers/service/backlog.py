@@ -21,6 +21,8 @@ _MOST_CHARACTERS = 1_000_000
 
 
 class Fetched(NamedTuple):
+    """One record of a jobs topic, and the length of its texts together."""
+
     origin: TopicPartition
     offset: int
     jobs: Jobs
@@ -57,9 +59,10 @@ class Backlog:
         batch: list[Fetched] = []
         room = self._batch_characters
         while self._records and room > 0:
-            batch.append(self._records.popleft())
-            room -= batch[-1].characters
-            self._characters -= batch[-1].characters
+            record = self._records.popleft()
+            batch.append(record)
+            room -= record.characters
+            self._characters -= record.characters
         return batch
 
     def pace(self, batch: list[Fetched], seconds: float) -> None:

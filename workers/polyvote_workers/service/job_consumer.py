@@ -1,4 +1,4 @@
-"""One system's place in a worker: it reads the system's topic, decodes, and answers.
+"""Read one system's jobs topic, decode the jobs, and send the answers.
 
 Decoding has its own thread, so polling goes on through a slow batch and the group keeps us.
 """
@@ -8,7 +8,7 @@ import logging
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, wait
 from typing import Any
 
@@ -18,7 +18,7 @@ from kafka.errors import AuthorizationError, KafkaError
 
 from polyvote_schemas.connection import Connection
 from polyvote_schemas.threads import in_background
-from polyvote_schemas.work import Answer, Answers, in_records
+from polyvote_schemas.work import Answer, Answers, Job, in_records
 from polyvote_workers.loaded_system import LoadedSystem
 from polyvote_workers.scheduling.triage import Triage
 from polyvote_workers.service.backlog import Backlog, Fetched
@@ -39,7 +39,7 @@ class JobConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
         deliver: Deliver,
         cores: threading.Semaphore,
     ) -> None:
-        """The worker's consumers that decode on the CPU each take one of `cores` for a batch."""
+        """Join the system's group. One that decodes on the CPU takes one of `cores` for a batch."""
         self.name = system.name
         # A remote engine's calls have time limits of their own.
         self.may_hang = system.device != "remote"
@@ -88,10 +88,13 @@ class JobConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
             self._consumer.close(autocommit=False, timeout_ms=2000)
 
     def _poll(self, timeout_ms: int) -> None:
-        consumer = self._consumer
-        (consumer.pause if self._backlog.fills_a_batch else consumer.resume)(*consumer.assignment())
+        owned = self._consumer.assignment()
+        if self._backlog.fills_a_batch:
+            self._consumer.pause(*owned)
+        else:
+            self._consumer.resume(*owned)
         try:
-            self._backlog.add(consumer.poll(timeout_ms).values())
+            self._backlog.add(self._consumer.poll(timeout_ms).values())
             self.polled_at = time.monotonic()
         except AuthorizationError:
             raise
@@ -100,7 +103,7 @@ class JobConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
             time.sleep(1)
 
     def _wait_for_a_core(self) -> None:
-        """Jobs gather meanwhile, and a larger batch costs less for each."""
+        """Take a core. Jobs gather meanwhile, and a larger batch costs less for each."""
         if not self._cores.acquire(blocking=False):
             self._poll_until(in_background(self._cores.acquire))
             self._poll(0)
@@ -116,26 +119,29 @@ class JobConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
         self._backlog.pace(batch, time.monotonic() - self.busy_since)
         self.busy_since = None
         owned = self._consumer.assignment()
-        done = {
-            r.origin: OffsetAndMetadata(r.offset + 1, "", -1) for r in batch if r.origin in owned
-        }
+        done = {}
+        for record in batch:
+            if record.origin in owned:
+                done[record.origin] = OffsetAndMetadata(record.offset + 1, "", -1)
         # A commit that fails only repeats some decodes, and the agent ignores repeats.
         with contextlib.suppress(KafkaError):
             self._consumer.commit_async(done)
 
     def _answer(self, batch: list[Fetched]) -> None:
-        jobs = [job for record in batch for job in record.jobs.jobs]
-        partitions = [record.jobs.partition for record in batch for _ in record.jobs.jobs]
-        for group in self._triage.groups(jobs):
-            answers = self._system.answer([jobs[n] for n in group])
-            self._send(zip((partitions[n] for n in group), answers, strict=True))
+        jobs: list[Job] = []
+        partition_of_job: list[int] = []
+        for record in batch:
+            for job in record.jobs.jobs:
+                jobs.append(job)
+                partition_of_job.append(record.jobs.partition)
+        for indices in self._triage.groups(jobs):
+            answers = self._system.answer([jobs[index] for index in indices])
+            by_partition: defaultdict[int, list[Answer]] = defaultdict(list)
+            for index, answer in zip(indices, answers, strict=True):
+                by_partition[partition_of_job[index]].append(answer)
+            self._deliver(self._records_of(by_partition))
 
-    def _send(self, answers: Iterable[tuple[int, Answer]]) -> None:
-        by_partition: defaultdict[int, list[Answer]] = defaultdict(list)
-        for partition, answer in answers:
-            by_partition[partition].append(answer)
-        self._deliver(
-            (partition, msgspec.json.encode(Answers(self.name, group)))
-            for partition, found in by_partition.items()
-            for group in in_records(found, _ANSWERS_PER_RECORD)
-        )
+    def _records_of(self, by_partition: dict[int, list[Answer]]) -> Iterator[tuple[int, bytes]]:
+        for partition, answers in by_partition.items():
+            for group in in_records(answers, _ANSWERS_PER_RECORD):
+                yield partition, msgspec.json.encode(Answers(self.name, group))

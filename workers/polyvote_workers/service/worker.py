@@ -44,7 +44,9 @@ class Worker:
             max_block_ms=int(_PATIENCE_SECONDS * 1000),
         )
         cores = threading.Semaphore(usable_cores())
-        self._consumers = [JobConsumer(each, connection, self._deliver, cores) for each in systems]
+        self._consumers = [
+            JobConsumer(system, connection, self._deliver, cores) for system in systems
+        ]
         self._beat_at: float | None = None
 
     def is_ready(self) -> bool:
@@ -57,12 +59,16 @@ class Worker:
 
     def run(self, stop: threading.Event) -> None:
         """Serve until `stop` is set. Raise if the worker cannot go on."""
-        parts = [in_background(partial(consumer.run, stop)) for consumer in self._consumers]
-        beating = in_background(lambda: self._beat(lambda: all(part.done() for part in parts)))
+        running = [in_background(partial(consumer.run, stop)) for consumer in self._consumers]
+
+        def have_all_ended() -> bool:
+            return all(thread.done() for thread in running)
+
+        beating = in_background(partial(self._beat, have_all_ended))
         while True:
-            for part in wait([*parts, beating], 0.2, FIRST_EXCEPTION).done:
-                part.result()
-            if all(part.done() for part in parts):
+            for ended in wait([*running, beating], 0.2, FIRST_EXCEPTION).done:
+                ended.result()
+            if have_all_ended():
                 return
             if trouble := self._trouble():
                 raise PipelineError(trouble)
@@ -70,7 +76,8 @@ class Worker:
     def _trouble(self) -> str | None:
         now = time.monotonic()
         for consumer in self._consumers:
-            if consumer.may_hang and now - (consumer.busy_since or now) > _STUCK_BATCH_SECONDS:
+            busy_seconds = now - (consumer.busy_since or now)
+            if consumer.may_hang and busy_seconds > _STUCK_BATCH_SECONDS:
                 return f"{consumer.name} has been on one batch for {_STUCK_BATCH_SECONDS:.0f} s"
             if now - consumer.polled_at > _PATIENCE_SECONDS:
                 return f"{consumer.name} has lost the broker at {self._connection.broker}"
