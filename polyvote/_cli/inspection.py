@@ -1,4 +1,4 @@
-"""`polyvote status`, `inspect` and `forget`."""
+"""`polyvote status`, `inspect` and `forget`: look into a pipeline, and erase a task."""
 
 import argparse
 import logging
@@ -45,25 +45,25 @@ def _status(arguments: argparse.Namespace) -> int:
     print(f"agents: {status.agents or 'none running'}\n")
     workers = ((system, count or "none") for system, count in status.workers.items())
     _print_table(["system", "workers"], workers)
-    topics = ((n, t.partitions or "missing", t.records, t.lag) for n, t in status.topics.items())
+    topics = (
+        (name, topic.partitions or "missing", topic.records, topic.lag)
+        for name, topic in status.topics.items()
+    )
     _print_table(["topic", "partitions", "records", "lag"], topics)
     return 0
 
 
 def _inspect(arguments: argparse.Namespace) -> int:
     with closing(StoredTask(options.connection_of(arguments), arguments.task)) as stored:
-        states = [_described(*item) for item in stored.headers().items()]
+        states = [_described(partition, header) for partition, header in stored.headers().items()]
     if not states:
         raise PipelineError(f"no state for task {arguments.task!r}: it is unknown or has expired")
     if arguments.json:
         print(msgspec.json.encode({"task": arguments.task, "states": states}).decode())
         return 0
     for state in states:
-        print(
-            "partition {partition}, {policy}: {results} results, {waiting} waiting\n".format(
-                **state
-            )
-        )
+        heading = "partition {partition}, {policy}: {results} results, {waiting} waiting\n"
+        print(heading.format_map(state))
         columns = ["system", "pair", "expertise", "uncertainty", "asked", "chosen"]
         _print_table(columns, ([row[name] for name in columns] for row in state["systems"]))
     return 0
@@ -77,8 +77,14 @@ def _described(partition: int, header: Header) -> dict[str, Any]:
         for system, belief in (knowledge.frozen | knowledge.learned).items():
             expertise, uncertainty = policy.estimate(belief) or (None, None)
             rows.append(
-                {"system": system, "pair": pair, "expertise": expertise, "uncertainty": uncertainty}
-                | {"asked": belief.asked, "chosen": belief.chosen}
+                {
+                    "system": system,
+                    "pair": pair,
+                    "expertise": expertise,
+                    "uncertainty": uncertainty,
+                    "asked": belief.asked,
+                    "chosen": belief.chosen,
+                }
             )
     rows.sort(key=lambda row: (row["pair"], -(row["expertise"] or 0), -row["chosen"]))
     return {
@@ -111,4 +117,8 @@ def _print_table(names: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 
 def _cell(value: object) -> str:
-    return f"{value:.3f}" if isinstance(value, float) else "-" if value is None else str(value)
+    if value is None:
+        return "-"
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    return str(value)

@@ -14,6 +14,11 @@ _LIBRARIES = (
     "mode",
     "polyvote_streams.agent.faust_repair",
 )
+_REPETITIVE_LOGGERS = (
+    *_LIBRARIES,
+    "polyvote_workers.service.job_consumer",
+    "polyvote_workers.loaded_system",
+)
 _REPEAT_SECONDS = 30
 
 
@@ -33,17 +38,18 @@ class _OneLine(logging.Formatter):
         return message if record.levelno <= logging.INFO else f"{level}: {message}"
 
 
-class _Seldom(logging.Filter):
-    """While a broker is away, its clients repeat the same few errors a hundred times a second."""
+class _RepeatFilter(logging.Filter):
+    """Shows a repeated message only now and then.
+
+    While a broker is away, its clients repeat the same few errors a hundred times a second.
+    """
 
     def __init__(self) -> None:
         super().__init__()
         self._shown_at: dict[tuple[str, int], float] = {}
 
     def filter(self, record: logging.LogRecord) -> bool:
-        if not record.name.startswith(
-            (*_LIBRARIES, "polyvote_workers.service.job_consumer", "polyvote_workers.loaded_system")
-        ):
+        if not record.name.startswith(_REPETITIVE_LOGGERS):
             return True
         place = record.pathname, record.lineno
         is_due = record.created - self._shown_at.get(place, 0) > _REPEAT_SECONDS
@@ -53,7 +59,7 @@ class _Seldom(logging.Filter):
 
 
 class _CurrentStderr(logging.Handler):
-    """A progress display replaces `sys.stderr`, so that lines appear above it."""
+    """Writes to `sys.stderr` as it is now, since a progress display replaces it."""
 
     def emit(self, record: logging.LogRecord) -> None:
         print(self.format(record), file=sys.stderr, flush=True)
@@ -62,7 +68,7 @@ class _CurrentStderr(logging.Handler):
 def set_up_logs(*, as_json: bool = False) -> None:
     handler = _CurrentStderr()
     handler.setFormatter(_OneLine(as_json))
-    handler.addFilter(_Seldom())
+    handler.addFilter(_RepeatFilter())
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     for name in ("polyvote", "polyvote_streams", "polyvote_workers"):
         logging.getLogger(name).setLevel(logging.INFO)
@@ -70,6 +76,6 @@ def set_up_logs(*, as_json: bool = False) -> None:
 
 
 def show_libraries(is_shown: bool) -> None:
-    """A command that ends explains itself in one line; a service shows its libraries' too."""
+    """Show libraries' errors, as a service does, or hide them, as a command that ends does."""
     for name in _LIBRARIES:
         logging.getLogger(name).setLevel(logging.ERROR if is_shown else logging.CRITICAL + 1)

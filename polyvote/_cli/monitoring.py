@@ -21,7 +21,7 @@ class Monitored(Protocol):
 
 
 class Monitor:
-    """Live but not ready until it has `services`: that is, while models load."""
+    """Answers probes for its `services`. With none, as while models load, it is live, not ready."""
 
     def __init__(self) -> None:
         self.services: list[Monitored] = []

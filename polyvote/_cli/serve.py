@@ -1,4 +1,4 @@
-"""`polyvote serve`."""
+"""`polyvote serve`: start the gateway, embedded or in front of a pipeline."""
 
 import argparse
 import asyncio
@@ -87,7 +87,7 @@ def _runner(arguments: argparse.Namespace, timeout: float) -> Runner:
 
 
 def _listen(host: str, port: int) -> socket.socket:
-    """Before the models load, so that a port in use is found at once."""
+    """Open the port. This comes before the models load, so that one in use is found at once."""
     host = host.strip("[]")
     if not host:
         raise UsageError("--host: is empty; every interface is 0.0.0.0")
@@ -99,17 +99,29 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _keys(path: Path | None) -> set[str]:
-    """A source that is named but empty is an error, since it would open the gateway to all."""
+    """Read the API keys from the environment and the file.
+
+    A source that is named but empty is an error, since it would open the gateway to all.
+    """
     sources = {}
-    if (listed := os.environ.get(_KEYS_VARIABLE)) is not None:
-        sources[_KEYS_VARIABLE] = listed.replace(",", " ").split()
+    if _KEYS_VARIABLE in os.environ:
+        sources[_KEYS_VARIABLE] = os.environ[_KEYS_VARIABLE].replace(",", " ").split()
     if path is not None:
-        lines = [line.split(" #")[0].strip() for line in split_lines(read_text(path).expandtabs())]
-        for number, line in enumerate(lines, 1):
-            if not line.startswith("#") and (set(line) & set(' ,;"') or not line.isprintable()):
-                raise UsageError(f"{path}, line {number}: expected one key, or a # comment")
-        sources[str(path)] = [line for line in lines if line and not line.startswith("#")]
+        sources[str(path)] = _keys_in_file(path)
     for name, keys in sources.items():
         if not keys:
             raise UsageError(f"{name}: holds no key")
     return {key for keys in sources.values() for key in keys}
+
+
+def _keys_in_file(path: Path) -> list[str]:
+    keys = []
+    for number, line in enumerate(split_lines(read_text(path).expandtabs()), 1):
+        key = line.split(" #")[0].strip()
+        if not key or key.startswith("#"):
+            continue
+        has_separator = any(character in key for character in ' ,;"')
+        if has_separator or not key.isprintable():
+            raise UsageError(f"{path}, line {number}: expected one key, or a # comment")
+        keys.append(key)
+    return keys

@@ -1,4 +1,4 @@
-"""`polyvote topics`, `agent`, `worker` and `up`."""
+"""`polyvote topics`, `agent`, `worker` and `up`: set a pipeline up, and run it."""
 
 import argparse
 import logging

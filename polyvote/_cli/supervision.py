@@ -1,7 +1,6 @@
 """Run services in this process until a signal stops them, or one of them fails."""
 
 import logging
-import math
 import os
 import signal
 import sys
@@ -33,9 +32,16 @@ class Service(Monitored, Protocol):
 
 
 def supervise(services: Sequence[Service], connection: Connection, monitor: Monitor) -> NoReturn:
+    """Run the services, and exit when they end. One signal drains them, and a second ends them."""
     stop = threading.Event()
+
+    def on_signal(*_: object) -> None:
+        if stop.is_set():
+            _exit(0)
+        stop.set()
+
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: _exit(0) if stop.is_set() else stop.set())
+        signal.signal(number, on_signal)
     show_libraries(True)
     monitor.services += services
     running = {in_background(partial(service.run, stop)) for service in services}
@@ -57,26 +63,47 @@ def supervise(services: Sequence[Service], connection: Connection, monitor: Moni
 def _watch(
     running: set[Future[None]], stop: threading.Event, connection: Connection, monitor: Monitor
 ) -> None:
-    ready_at, unstopped_at, is_lost = math.inf, time.monotonic(), False
-    while running and not (stop.is_set() and time.monotonic() - unstopped_at > _DRAIN_SECONDS):
+    """Wait until the services end, or have had their time to drain. Raise what one raises."""
+    readiness = _ReadinessLog(connection)
+    drain_from = time.monotonic()
+    while running:
+        if stop.is_set() and time.monotonic() - drain_from > _DRAIN_SECONDS:
+            return
         ended, running = wait(running, 0.1, FIRST_EXCEPTION)
         for service in ended:
             service.result()
-        if stop.is_set():
-            continue
-        now = unstopped_at = time.monotonic()
-        if monitor.is_ready():
-            if ready_at == math.inf:
-                _log.info("ready: the pipeline %s on %s", connection.prefix, connection.broker)
-            elif is_lost:
+        if not stop.is_set():
+            drain_from = time.monotonic()
+            readiness.note(monitor.is_ready())
+
+
+class _ReadinessLog:
+    """Logs when the process is first ready, and when an outage begins and ends."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._last_ready_at: float | None = None
+        self._is_in_outage = False
+
+    def note(self, is_ready: bool) -> None:
+        now = time.monotonic()
+        prefix, broker = self._connection.prefix, self._connection.broker
+        if is_ready:
+            if self._last_ready_at is None:
+                _log.info("ready: the pipeline %s on %s", prefix, broker)
+            elif self._is_in_outage:
                 _log.info("serving again")
-            ready_at, is_lost = now, False
-        elif not is_lost and now - ready_at > _OUTAGE_SECONDS:
-            _log.warning("not serving: waiting for %s, or recovering", connection.broker)
-            is_lost = True
+            self._last_ready_at = now
+            self._is_in_outage = False
+        elif not self._is_in_outage and self._is_long_unready(now):
+            _log.warning("not serving: waiting for %s, or recovering", broker)
+            self._is_in_outage = True
+
+    def _is_long_unready(self, now: float) -> bool:
+        return self._last_ready_at is not None and now - self._last_ready_at > _OUTAGE_SECONDS
 
 
 def _exit(status: int) -> NoReturn:
-    """At once: Kafka's clients would flush to a lost broker, and a decode cannot be ended."""
+    """Exit at once: Kafka's clients would flush to a lost broker, and no decode can be ended."""
     sys.stderr.flush()
     os._exit(status)

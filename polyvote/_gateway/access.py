@@ -16,7 +16,7 @@ from polyvote._gateway.bodies import RefusedError, invalid
 
 
 class Caller(NamedTuple):
-    """`owner` stands for the key in task ids. `account` is what the rate is counted by."""
+    """Who calls. `owner` stands for the key in task ids; the rate is counted by `account`."""
 
     owner: str
     account: str
@@ -49,6 +49,7 @@ class Access:
         return Caller(owner, owner)
 
     def charge(self, caller: Caller, texts: int) -> None:
+        """Count the texts against the caller's rate, or refuse them all."""
         # Tested first, so that a refused call uses up nothing.
         if not self._limiter.test(self._limit, caller.account, cost=texts):
             resets_at = self._limiter.get_window_stats(self._limit, caller.account).reset_time
@@ -57,7 +58,7 @@ class Access:
         self._limiter.hit(self._limit, caller.account, cost=texts)
 
     def _refuse_other_sites(self, request: web.Request) -> None:
-        """With no key to stop it, any page that the user opens could spend on paid systems."""
+        """Refuse other sites' pages, which with no key to stop them could spend on paid systems."""
         origin = request.headers.get("Origin", "")
         scheme, _, host = origin.partition("://")
         if not origin or scheme.endswith("-extension"):

@@ -20,6 +20,7 @@ _NOISE = re.compile(r"<[^<>]*>|https?://[^\s<]+|@[\w.-]+|\{[ \w.]*\}|%\(\w+\)\w|
 # A few words fit many languages, so those that the ecosystem has start ahead.
 _EXPECTED_ODDS = 20
 _LISTED_ODDS = 10
+_NO_LANGUAGE = "zxx"
 
 
 class Detector:
@@ -35,13 +36,17 @@ class Detector:
     def detect(
         self, texts: Sequence[str], expected: Container[str], is_html: bool = False
     ) -> Detection:
-        """Of the texts together. With no letters, it is the first source, with no confidence."""
+        """Detect the language of the texts together.
+
+        With no letters to go by, it is the first source, with no confidence.
+        """
         start = " ".join(texts)[:_READ_CHARACTERS]
         if is_html:
             # A page's styles, scripts and code would pass for English.
             with contextlib.suppress(PastLimitError):
                 start = " ".join(unit.text for unit in read_html(start).units) or start
-        sample = html.unescape(" ".join(_NOISE.sub(" ", start).split())[:_SAMPLE_CHARACTERS])
+        words = _NOISE.sub(" ", start).split()
+        sample = html.unescape(" ".join(words)[:_SAMPLE_CHARACTERS])
         if not any(map(str.isalpha, sample)):
             return self._fallback
         odds = {
@@ -51,7 +56,7 @@ class Detector:
         weights = {
             label: probability * odds.get(label, 1)
             for label, probability in self._model.rank(sample)
-            if label != "zxx"
+            if label != _NO_LANGUAGE
         }
         best = max(weights, key=weights.__getitem__)
         confidence = round(100 * weights[best] / (sum(weights.values()) or 1), 1)

@@ -23,25 +23,27 @@ class Languages:
         self.codes = list(dict.fromkeys([*self.sources, *(pair.target for pair in self.pairs)]))
 
     def listing(self) -> list[OfferedLanguage]:
-        """Weblate looks for a target among the codes, so those with no `targets` are listed too."""
-        return [
-            OfferedLanguage(
-                code, full_name(code), sorted(p.target for p in self.pairs if p.source == code)
-            )
-            for code in self.codes
-        ]
+        """List every language with its targets.
+
+        Weblate looks for a target among the codes, so those with no `targets` are listed too.
+        """
+        listed = []
+        for code in self.codes:
+            targets = sorted(pair.target for pair in self.pairs if pair.source == code)
+            listed.append(OfferedLanguage(code, full_name(code), targets))
+        return listed
 
     def pair_for(self, source: str, target: str) -> Pair | None:
-        """None stands for a text that is in the target language already."""
+        """The pair that serves these codes, or None if they name the same language."""
         sources, targets = _spellings(source), _spellings(target)
-        asked = [Pair(s, t) for t in targets for s in sources]
+        asked = _pairs_of(sources, targets)
         # A model for one variety of a language can read the others.
         families = set(map(primary_language, sources))
         related = [code for code in self.sources if primary_language(code) in families]
         for pair in asked:
             if pair in self.pairs:
                 return pair
-        for pair in [*asked, *(Pair(s, t) for t in targets for s in related)]:
+        for pair in asked + _pairs_of(related, targets):
             if closest := closest_pair(*pair, self.pairs):
                 return closest
         source_code, target_code = self.listed_as(source), self.listed_as(target)
@@ -50,7 +52,8 @@ class Languages:
                 raise RefusedError(400, f"{written} is not supported")
         if source_code == target_code:
             return None
-        into, out_of = (f"{full_name(code)} ({code})" for code in (targets[0], sources[0]))
+        into = f"{full_name(targets[0])} ({targets[0]})"
+        out_of = f"{full_name(sources[0])} ({sources[0]})"
         raise RefusedError(400, f"{into} is not available as a target language from {out_of}")
 
     def sources_for(self, target: str) -> set[str]:
@@ -63,7 +66,12 @@ class Languages:
         return next((code for code in spellings + broader if code in self.codes), None)
 
 
+def _pairs_of(sources: list[str], targets: list[str]) -> list[Pair]:
+    return [Pair(source, target) for target in targets for source in sources]
+
+
 def _spellings(tag: str) -> list[str]:
+    """The tag in its canonical form, and then its synonyms. Empty for what is no tag."""
     if not is_tag(tag.strip()):
         return []
     written = canonical(tag)

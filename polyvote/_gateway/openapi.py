@@ -23,21 +23,28 @@ _TRANSLATION_ERRORS = {
 }
 
 
+def _json_response(why: str, schema: object) -> dict[str, Any]:
+    return {"description": why, "content": {"application/json": {"schema": schema}}}
+
+
 def description() -> dict[str, Any]:
     kinds = (
-        *(bodies.TranslateCall, bodies.Translation, bodies.Translations),
-        *(bodies.DetectCall, list[bodies.Detection], list[bodies.OfferedLanguage], bodies.Error),
+        bodies.TranslateCall,
+        bodies.Translation,
+        bodies.Translations,
+        bodies.DetectCall,
+        list[bodies.Detection],
+        list[bodies.OfferedLanguage],
+        bodies.Error,
     )
     template = "#/components/schemas/{name}"
     references, schemas = msgspec.json.schema_components(kinds, ref_template=template)
     translate, one, several, detect, detections, languages, error = references
 
     def operation(summary: str, answer: object, errors: dict[str, str]) -> dict[str, Any]:
-        outcomes = {"200": ("Done.", answer)} | {n: (why, error) for n, why in errors.items()}
-        responses = {
-            status: {"description": why, "content": {"application/json": {"schema": schema}}}
-            for status, (why, schema) in outcomes.items()
-        }
+        responses = {"200": _json_response("Done.", answer)}
+        for status, why in errors.items():
+            responses[status] = _json_response(why, error)
         return {"summary": summary, "responses": responses}
 
     def get(summary: str, answer: object) -> dict[str, Any]:

@@ -46,30 +46,32 @@ def _json_fields(body: bytes) -> dict[str, Any]:
 
 
 async def _form_fields(request: web.Request) -> dict[str, Any]:
-    entries: list[tuple[str, object]] = [*_entries(request.rel_url.raw_query_string, "utf-8")]
+    parameters: list[tuple[str, object]] = [*_parameters(request.rel_url.raw_query_string, "utf-8")]
     if request.content_type == "multipart/form-data":
-        entries += (await request.post()).items()
+        parameters += (await request.post()).items()
     else:
-        if (form := await request.text()).lstrip().startswith("{"):
+        form = await request.text()
+        if form.lstrip().startswith("{"):
             raise invalid("JSON needs the header Content-Type: application/json")
-        entries += _entries(form, request.charset or "utf-8")
-    fields = dict(entries)
-    if texts := [_with_plain_newlines(value) for name, value in entries if name == "q"]:
+        parameters += _parameters(form, request.charset or "utf-8")
+    fields = dict(parameters)
+    if texts := [_with_plain_newlines(value) for name, value in parameters if name == "q"]:
         fields["q"] = texts if len(texts) > 1 else texts[0]
     return fields
 
 
-def _entries(encoded: str, charset: str) -> list[tuple[str, str]]:
-    """aiohttp's own reading would replace the bytes that it cannot decode, and say nothing."""
+def _parameters(encoded: str, charset: str) -> list[tuple[str, str]]:
+    """Parse a query or a form. aiohttp would silently replace bytes that it cannot decode."""
     return parse_qsl(encoded, keep_blank_values=True, encoding=charset, errors="strict")
 
 
 def _with_plain_newlines(value: object) -> object:
-    """A browser sends every line break of a form as CRLF."""
+    """Undo the CRLF that a browser makes of every line break in a form."""
     return value.replace("\r\n", "\n") if isinstance(value, str) else value
 
 
 def checked(fields: dict[str, Any], kind: type[_Call], most_texts: int) -> _Call:
+    """Make a call of the fields, or refuse it. An empty field counts as missing."""
     given = {name: value for name, value in fields.items() if value not in (None, "", [])}
     for name in ("q", "source", "target"):
         if name in kind.__struct_fields__ and name not in given:

@@ -50,7 +50,7 @@ class Routes:
             web.post("/translate_file", _disabled("Files translation")),
         ]
         # Mastodon adds "/translate" to an address that may end in a slash. LibreTranslate takes it.
-        doubled = [web.route(r.method, f"/{r.path}", r.handler) for r in routes]
+        doubled = [web.route(route.method, f"/{route.path}", route.handler) for route in routes]
         return [*routes, *doubled, web.get("/", _front_page())]
 
     async def _translate(self, request: web.Request) -> web.Response:
@@ -60,6 +60,7 @@ class Routes:
             expected = self._languages.sources_for(call.target)
             detected = self._detector.detect(call.texts, expected, call.format == "html")
         if detected and not detected.confidence and self._languages.listed_as(call.target):
+            # A text with no letters is the same in every language.
             pair = None
         else:
             source = detected.language if detected else call.source
@@ -78,8 +79,8 @@ class Routes:
         return call, caller
 
     def _settings(self) -> dict[str, object]:
-        """Desktop clients read these before they offer to translate."""
-        first = self._languages.pairs[0]._asdict()
+        """The settings that desktop clients read before they offer to translate."""
+        first = self._languages.pairs[0]
         return {
             "charLimit": limits.TEXT_BYTES,
             "frontendTimeout": 500,
@@ -89,7 +90,8 @@ class Routes:
             "filesTranslation": False,
             "supportedFilesFormat": [],
             "language": {
-                side: {"code": tag, "name": full_name(tag)} for side, tag in first.items()
+                "source": {"code": first.source, "name": full_name(first.source)},
+                "target": {"code": first.target, "name": full_name(first.target)},
             },
         }
 

@@ -27,7 +27,7 @@ _SECONDS = Histogram(
 )
 # aiohttp waits this long twice, which is within the 30 s that Kubernetes allows.
 _DRAIN_SECONDS = 12.0
-_STILL_SECONDS = 30.0
+_STALLED_SECONDS = 30.0
 # A key is no cookie: a page gains nothing by calling without one.
 _OPEN_TO_PAGES = {
     "Access-Control-Allow-Origin": "*",
@@ -39,16 +39,17 @@ _OPEN_TO_PAGES = {
 class Gateway:
     def __init__(self, translator: CallTranslator, languages: Languages, access: Access) -> None:
         self._headers = {"X-Content-Type-Options": "nosniff"}
-        self._headers |= _OPEN_TO_PAGES if access.needs_key else {}
+        if access.needs_key:
+            self._headers |= _OPEN_TO_PAGES
         self._routes = Routes(translator, languages, access).table()
         self._is_serving = False
-        self._turned_at = time.monotonic()
+        self._looped_at = time.monotonic()
 
     def is_ready(self) -> bool:
         return self._is_serving
 
     def is_live(self) -> bool:
-        return time.monotonic() - self._turned_at < _STILL_SECONDS
+        return time.monotonic() - self._looped_at < _STALLED_SECONDS
 
     async def serve(self, listener: socket.socket, url: str, check: Callable[[], None]) -> None:
         """Serve until SIGTERM or SIGINT, or until `check` raises."""
@@ -65,7 +66,7 @@ class Gateway:
             self._is_serving = True
             _log.info("ready: the gateway on %s", url)
             while not stop.is_set():
-                self._turned_at = time.monotonic()
+                self._looped_at = time.monotonic()
                 check()
                 await asyncio.sleep(0.1)
         finally:

@@ -3,7 +3,7 @@
 import asyncio
 from concurrent.futures import Future
 
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
 from polyvote._gateway.access import Caller
 from polyvote._gateway.bodies import (
@@ -28,7 +28,10 @@ _RETRY_AFTER_SECONDS = 5
 
 
 class CallTranslator:
-    """Each call waits in its own thread. The runner batches the requests of all of them."""
+    """Answers calls to `/translate` through a runner.
+
+    Each call waits in its own thread. The runner batches the requests of all of them.
+    """
 
     def __init__(self, runner: Runner, timeout: float) -> None:
         self._runner = runner
@@ -42,10 +45,12 @@ class CallTranslator:
     async def translate(
         self, call: TranslateCall, caller: Caller, pair: Pair | None, detected: Detection | None
     ) -> Translation | Translations:
+        """Translate the call's texts. With no `pair`, each is its own translation."""
         name = f"task:{call.task}" if call.task else f"pair:{pair}"
         task = f"gateway:{caller.owner}:{name}"
         if pair is None:
-            texts, votes = call.texts, [Vote(task, None, None, ())] * len(call.texts)
+            texts = call.texts
+            votes = [Vote(task, None, None, ()) for _ in texts]
         else:
             results = await self._results(task, call, pair)
             # The API has no way to fail one text of a list.
@@ -53,24 +58,34 @@ class CallTranslator:
                 if result.error:
                     raise _refusal(result.error, result.candidates)
             texts = [result.text or "" for result in results]
-            votes = [Vote(task, r.system, r.agreement, r.candidates) for r in results]
-        others = [_others(*each)[: call.alternatives] for each in zip(texts, votes, strict=True)]
-        answer = Translations(
-            texts,
-            detected_language=[detected] * len(texts) if detected else None,
-            alternatives=others if call.alternatives > 0 else None,
-            details=votes if call.details else None,
-        )
+            votes = [
+                Vote(task, result.system, result.agreement, result.candidates) for result in results
+            ]
+        others = [
+            _alternatives(text, vote)[: call.alternatives]
+            for text, vote in zip(texts, votes, strict=True)
+        ]
         if isinstance(call.q, list):
-            return answer
-        return Translation(*(field and field[0] for field in astuple(answer)))
+            return Translations(
+                texts,
+                detected_language=[detected] * len(texts) if detected else None,
+                alternatives=others if call.alternatives > 0 else None,
+                details=votes if call.details else None,
+            )
+        return Translation(
+            texts[0],
+            detected_language=detected,
+            alternatives=others[0] if call.alternatives > 0 else None,
+            details=votes[0] if call.details else None,
+        )
 
     async def _results(self, task: str, call: TranslateCall, pair: Pair) -> list[Result]:
         if len(self._running) >= CALLS_AT_ONCE:
             raise RefusedError(503, "The gateway is busy", _RETRY_AFTER_SECONDS)
         shared = Request(
             "",
-            *pair,
+            pair.source,
+            pair.target,
             format=call.format,
             deadline_ms=self._timeout * 1000,
             domain=call.domain or None,
@@ -89,13 +104,21 @@ class CallTranslator:
             raise RefusedError(502, "The pipeline is unavailable", _RETRY_AFTER_SECONDS) from error
 
 
-def _others(chosen: str, vote: Vote) -> list[str]:
-    ranked = sorted(vote.candidates, key=lambda c: (c.repaired, -(c.agreement or 0)))
-    return list(dict.fromkeys(c.text for c in ranked if c.text and c.text != chosen))
+def _alternatives(chosen: str, vote: Vote) -> list[str]:
+    """The other distinct texts, the most agreed with first, and repaired ones last."""
+
+    def rank(candidate: Candidate) -> tuple[bool, float]:
+        return candidate.repaired, -(candidate.agreement or 0)
+
+    texts: list[str] = []
+    for candidate in sorted(vote.candidates, key=rank):
+        if candidate.text and candidate.text != chosen and candidate.text not in texts:
+            texts.append(candidate.text)
+    return texts
 
 
 def _refusal(error: Failure, candidates: tuple[Candidate, ...]) -> RefusedError:
-    """Never a 503, after which Weblate makes no call for half an hour."""
+    """The HTTP error for a failed result. Never 503, which stops Weblate for half an hour."""
     if error.code.startswith("unsupported") or error.code == "too_long":
         return invalid(error.message)
     message = f"Cannot translate text: {error.message}"

@@ -27,6 +27,7 @@ _RETRY_SECONDS = 15.0
 
 @contextmanager
 def as_pipeline_errors(connection: Connection) -> Iterator[None]:
+    """Turn kafka-python's errors into a `PipelineError` that names the broker."""
     try:
         yield
     except NoBrokersAvailable as error:
@@ -55,10 +56,11 @@ class Admin:
         self._client = None
 
     def _ask(self, question: Callable[[KafkaAdminClient], Any]) -> Any:
-        """kafka-python's admin client retries nothing, and does not reconnect.
+        """Put a question to the broker, and try again for a while if that may help.
 
-        Yet a new broker has no group coordinator at first, and the client hangs up on a TLS 1.3
-        session ticket that arrives between its requests.
+        kafka-python's admin client retries nothing, and does not reconnect. Yet a new broker has
+        no group coordinator at first, and the client hangs up on a TLS 1.3 session ticket that
+        arrives between its requests.
         """
         give_up_at = time.monotonic() + _RETRY_SECONDS
         options = self._connection.client_options() | {"request_timeout_ms": 15_000}
@@ -76,7 +78,7 @@ class Admin:
         return len(self._ask(KafkaAdminClient.describe_cluster)["brokers"])
 
     def partition_counts(self) -> dict[str, int]:
-        """Lists all topics, since asking for one by name may make the broker create it."""
+        """Count every topic's partitions. Asking for one by name may make the broker create it."""
         topics = self._ask(KafkaAdminClient.describe_topics)
         return {topic["topic"]: len(topic["partitions"]) for topic in topics}
 
@@ -107,7 +109,7 @@ class Admin:
 
 
 def _members(client: KafkaAdminClient, group: str) -> Any:
-    """`describe_consumer_groups` fails to parse an answer that holds an error code."""
+    """List a group's members. `describe_consumer_groups` cannot parse an answer with an error."""
     found = client.send_request(FindCoordinatorRequest[0](group))
     _raise_for(found.error_code, group)
     described = client.send_request(DescribeGroupsRequest[0]([group]), found.coordinator_id)

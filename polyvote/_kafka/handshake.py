@@ -27,7 +27,8 @@ def shake_hands(connection: Connection) -> None:
     causes = []
     for address in connection.addresses:
         # In a thread, because the caller's own may already run an event loop.
-        cause = in_background(partial(asyncio.run, _cause(address, connection.security))).result()
+        attempt = _cause(address, connection.security)
+        cause = in_background(partial(asyncio.run, attempt)).result()
         if cause is None:
             return
         causes.append(cause)
@@ -35,6 +36,7 @@ def shake_hands(connection: Connection) -> None:
 
 
 async def _cause(address: str, security: Security) -> str | None:
+    """Say why this address does not let us in, or return None if it does."""
     host, _, port = address.rpartition(":")
     endpoint = host.strip("[]"), int(port)
     try:

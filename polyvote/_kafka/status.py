@@ -12,7 +12,7 @@ from polyvote_schemas.connection import Connection
 
 
 class TopicStatus(Struct):
-    """`partitions` is 0 for a topic that is missing; `lag` is None if polyvote does not read it."""
+    """A topic's size. `partitions` is 0 if it is missing; `lag` is None if no service reads it."""
 
     partitions: int
     records: int
@@ -26,7 +26,7 @@ class Status(Struct):
 
 
 def read_status(connection: Connection, listed_systems: Iterable[str]) -> Status:
-    """Covers the systems listed, and any other that has a jobs topic."""
+    """Read the status of the systems listed, and of any other that has a jobs topic."""
     with (
         administer(connection) as admin,
         closing(KafkaConsumer(**connection.client_options())) as consumer,
@@ -56,9 +56,13 @@ def _topic_status(
         return TopicStatus(0, 0, None)
     partitions = [TopicPartition(name, number) for number in range(count)]
     starts, ends = consumer.beginning_offsets(partitions), consumer.end_offsets(partitions)
-    records = sum(ends[p] - starts[p] for p in partitions)
+    records = sum(ends[partition] - starts[partition] for partition in partitions)
     if group is None:
         return TopicStatus(count, records, None)
     committed = admin.committed(group, partitions)
-    lag = sum(max(ends[p] - max(committed[p], starts[p]), 0) for p in partitions)
+    lag = 0
+    for partition in partitions:
+        # Records that have expired unread are no longer owed.
+        next_to_read = max(committed[partition], starts[partition])
+        lag += max(ends[partition] - next_to_read, 0)
     return TopicStatus(count, records, lag)

@@ -34,7 +34,10 @@ class StoredTask:
         self._consumer.close()
 
     def headers(self) -> dict[int, Header]:
-        """By partition: producers that hash a key differently give it a task on each."""
+        """The task's newest header on each partition.
+
+        Producers that hash a key differently give it a task on more than one.
+        """
         with as_pipeline_errors(self._connection):
             self._read_to_end()
         by_epoch = sorted(self._values, key=lambda key: key.epoch)
@@ -44,7 +47,7 @@ class StoredTask:
         ends = self._consumer.end_offsets(self._partitions)
         suffix = self._task.encode()
         heard_at = time.monotonic()
-        while any((self._consumer.position(p, 1000) or 0) < end for p, end in ends.items()):
+        while not self._has_reached(ends):
             if time.monotonic() - heard_at > _PATIENCE_SECONDS:
                 raise PipelineTimeoutError(f"{self._connection.broker} stopped answering")
             for records in self._consumer.poll(200, max_records=10_000).values():
@@ -52,6 +55,13 @@ class StoredTask:
                 for record in records:
                     if record.key.endswith(suffix) and not is_claim(record.key):
                         self._apply(Key.parse(record.key), record.value)
+
+    def _has_reached(self, ends: dict[TopicPartition, int]) -> bool:
+        for partition, end in ends.items():
+            position = self._consumer.position(partition, 1000) or 0
+            if position < end:
+                return False
+        return True
 
     def _apply(self, key: Key, value: bytes | None) -> None:
         if key.task == self._task and key.chunk is None:
@@ -61,7 +71,7 @@ class StoredTask:
                 self._values[key] = value
 
     def forget(self) -> dict[int, Header]:
-        """Wait until the agent has done it. Return what remains: tasks with requests in flight."""
+        """Have the agent erase the task, and wait. Return the headers that requests still need."""
         known = {number: header.state.last_offset for number, header in self.headers().items()}
         with administer(self._connection) as admin:
             admin.require_agent()
@@ -72,8 +82,8 @@ class StoredTask:
                     sent.get(_PATIENCE_SECONDS)
         give_up_at = time.monotonic() + _PATIENCE_SECONDS
         while True:
-            left = {n: header for n, header in self.headers().items() if n in known}
-            if all(_is_in_use_afresh(left[n].state, known[n]) for n in left):
+            left = {number: header for number, header in self.headers().items() if number in known}
+            if all(_is_in_use_afresh(left[number].state, known[number]) for number in left):
                 return left
             if time.monotonic() > give_up_at:
                 raise PipelineTimeoutError("the agent has not yet erased the task; see its log")

@@ -23,9 +23,14 @@ _CHANGELOG = {
 
 
 def _aligned(connection: Connection) -> list[str]:
-    """A task has the same partition number on each of these."""
-    c = connection
-    return [c.requests, c.results, c.rejected, c.candidates, c.changelog]
+    """The topics on each of which a task has the same partition number."""
+    return [
+        connection.requests,
+        connection.results,
+        connection.rejected,
+        connection.candidates,
+        connection.changelog,
+    ]
 
 
 def create_topics(
@@ -74,7 +79,7 @@ def _settings(connection: Connection, topic: str, retention_hours: float) -> dic
 
 
 def require_topics(connection: Connection, needed: Iterable[str]) -> int:
-    """Return the pipeline's number of partitions."""
+    """Raise unless these topics exist. Return the pipeline's number of partitions."""
     with administer(connection) as admin:
         existing = admin.partition_counts()
     if missing := [name for name in needed if name not in existing]:

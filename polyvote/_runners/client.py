@@ -131,9 +131,9 @@ class Client(Runner):
 
 
 class ConnectedClient(Client):
-    """For a service, which must find the pipeline before it says that it is ready.
+    """Finds the agent and reads results from the start, for a service that must say it is ready.
 
-    It reads results from the start, and `timeout` also bounds a whole call.
+    Its `timeout` also bounds a whole call.
     """
 
     def __init__(self, broker: str, *, prefix: str, timeout: float) -> None:

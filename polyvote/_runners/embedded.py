@@ -9,6 +9,7 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -35,6 +36,15 @@ _decode_result = msgspec.json.Decoder(Result).decode
 _LONGEST_WAIT_SECONDS = 1.0
 
 
+@dataclass(slots=True)
+class _AcceptedRequest:
+    """What its caller waits on. Any caller's work may settle it. Feedback has no result."""
+
+    offset: int
+    is_settled: bool = False
+    result: Result | None = None
+
+
 class Translator(Runner):
     """Translates in this process. What its tasks learn lasts as long as it does.
 
@@ -58,10 +68,8 @@ class Translator(Runner):
         self._loaded: dict[str, LoadedSystem] = {}
         self._is_open = True
         self._offsets = itertools.count()
-        # Where each request's result is to be put, by offset. Any caller's turn may fill it.
-        # That of feedback gets None.
-        self._places: dict[int, list[Result | None]] = {}
-        self._scheduler = BatchScheduler(self._ecosystem.systems, unsettled=self._places)
+        self._unsettled: dict[int, _AcceptedRequest] = {}
+        self._scheduler = BatchScheduler(self._ecosystem.systems, unsettled=self._unsettled)
         # Held for all but decoding, so that other threads' requests can gather meanwhile.
         self._turn = threading.Condition()
         metrics.start_at_zero(self._rules)
@@ -76,7 +84,8 @@ class Translator(Runner):
 
     def _admit(self, task: str, request: Request) -> Submission:
         submission = super()._admit(task, request)
-        if isinstance(pair := self._rules.pair_for(request.source, request.target), Pair):
+        pair = self._rules.pair_for(request.source, request.target)
+        if isinstance(pair, Pair):
             with self._turn:
                 for system in self._rules.systems_by_pair[pair]:
                     self._load(system)
@@ -85,7 +94,7 @@ class Translator(Runner):
         return submission
 
     def _results_of(self, unread: Iterator[Submission]) -> Iterator[Result]:
-        awaited: deque[tuple[int, list[Result | None]]] = deque()
+        awaited: deque[_AcceptedRequest] = deque()
         try:
             while True:
                 for submission in itertools.islice(unread, READ_AHEAD - len(awaited)):
@@ -93,22 +102,27 @@ class Translator(Runner):
                         awaited.append(self._accept(submission))
                 if not awaited:
                     return
-                while not awaited[0][1]:
-                    self._work(awaited[0][1])
-                while awaited and awaited[0][1]:
-                    if result := awaited.popleft()[1][0]:
+                while not awaited[0].is_settled:
+                    self._work_towards(awaited[0])
+                while awaited and awaited[0].is_settled:
+                    result = awaited.popleft().result
+                    if result is not None:
                         yield result
         finally:
             with self._turn:
-                self._dispatcher.abandoned.update(offset for offset, place in awaited if not place)
+                for request in awaited:
+                    if not request.is_settled:
+                        self._dispatcher.abandoned.add(request.offset)
 
-    def _accept(self, submission: Submission) -> tuple[int, list[Result | None]]:
+    def _accept(self, submission: Submission) -> _AcceptedRequest:
         now = time.time()
         self._forget_expired(now)
         entry = read_entry(submission.value, next(self._offsets), now)
         self._dispatcher.accept(submission.task, entry)
         self._touch(submission.task, now)
-        return entry.offset, self._places.setdefault(entry.offset, [])
+        request = _AcceptedRequest(entry.offset)
+        self._unsettled[entry.offset] = request
+        return request
 
     def _load(self, system: str) -> LoadedSystem:
         if system not in self._loaded:
@@ -116,18 +130,18 @@ class Translator(Runner):
             self._loaded[system] = load_system(system, systems[system], protection)
         return self._loaded[system]
 
-    def _work(self, place: list[Result | None]) -> None:
+    def _work_towards(self, request: _AcceptedRequest) -> None:
         """Deliver what is settled, or else decode some batches, or else wait for those in hand."""
         with self._turn:
             self._is_open = True
             self._advance()
-            if place:
+            if request.is_settled:
                 return
             batches = self._scheduler.take_local()
             if not batches:
                 seconds = (self._dispatcher.next_deadline or math.inf) - time.time()
                 self._turn.wait_for(
-                    lambda: place or self._scheduler.has_local_batch,
+                    lambda: request.is_settled or self._scheduler.has_local_batch,
                     min(seconds, _LONGEST_WAIT_SECONDS),
                 )
                 return
@@ -135,10 +149,12 @@ class Translator(Runner):
             self._decode(batches[0])
         else:
             with ThreadPoolExecutor(len(batches)) as threads:
-                for decoding in [threads.submit(self._decode, batch) for batch in batches]:
+                decodings = [threads.submit(self._decode, batch) for batch in batches]
+                for decoding in decodings:
                     decoding.result()
 
     def _advance(self) -> None:
+        """Move the state machine on, deliver its results, and start the remote batches."""
         # No system in this process can fall silent, but the rest of one that erred must end.
         for system in self._ecosystem.systems:
             self._dispatcher.health.heard(system, busy=True)
@@ -157,15 +173,20 @@ class Translator(Runner):
             metrics.count_feedback(learned)
             self._touch(learned.task, time.time())
             self._deliver(learned.entry.offset, None)
-        for batch in self._scheduler.take_remote() if self._is_open else ():
-            in_background(partial(self._decode, batch, in_caller=False))
+        if self._is_open:
+            for batch in self._scheduler.take_remote():
+                in_background(partial(self._decode, batch, in_caller=False))
         self._turn.notify_all()
 
     def _deliver(self, offset: int, result: Result | None) -> None:
         self._dispatcher.abandoned.discard(offset)
-        self._places.pop(offset).append(result)
+        request = self._unsettled.pop(offset)
+        # In this order, since the caller looks without the lock.
+        request.result = result
+        request.is_settled = True
 
     def _decode(self, batch: Batch, in_caller: bool = True) -> None:
+        """Decode a batch, and count its answers. With no caller to raise in, errors fail it."""
         answers: list[Answer] = []
         try:
             with self._turn:
@@ -181,7 +202,7 @@ class Translator(Runner):
                 self._scheduler.release(batch)
                 if not answers:
                     # So that an interrupt loses no job.
-                    self._scheduler.add(*batch)
+                    self._scheduler.add(batch.system, batch.jobs)
                 for answer in answers:
                     self._dispatcher.answer(
                         batch.system, answer.offset, answer.outcome, answer.repaired
@@ -189,19 +210,25 @@ class Translator(Runner):
                 self._advance()
 
     def _touch(self, name: str, now: float) -> None:
-        """Keep the tasks in order of their last activity."""
-        task = self._dispatcher.tasks[name] = self._dispatcher.tasks.pop(name)
+        """Mark the task as active, and move it to the end, so that the longest idle come first."""
+        task = self._dispatcher.tasks.pop(name)
         task.state.active_at = now
+        self._dispatcher.tasks[name] = task
 
     def _forget_expired(self, now: float) -> None:
-        tasks, before = self._dispatcher.tasks, now - self._rules.voting.expiry_seconds
-        for name in list(itertools.takewhile(lambda n: tasks[n].state.active_at < before, tasks)):
-            if tasks[name].is_idle:
-                del tasks[name]
+        oldest_kept = now - self._rules.voting.expiry_seconds
+        expired = []
+        for name, task in self._dispatcher.tasks.items():
+            if task.state.active_at >= oldest_kept:
+                break
+            if task.is_idle:
+                expired.append(name)
+        for name in expired:
+            del self._dispatcher.tasks[name]
 
 
 class LoadedTranslator(Translator):
-    """For a service, which must be ready for every pair before it says so."""
+    """Loads every system at once, for a service that must be ready before it says so."""
 
     def __init__(self, ecosystem: Path, **overrides: Any) -> None:
         super().__init__(ecosystem, **overrides)

@@ -26,6 +26,8 @@ class Submission(NamedTuple):
 
 
 class Runner(ABC):
+    """The methods that users call. A subclass says how submissions become results."""
+
     _default_task: str
 
     def translate(
@@ -72,31 +74,36 @@ class Runner(ABC):
         request = Request(
             text, source, target, type="feedback", domain=domain, translation=translation
         )
-        list(self.submit([(self._default_task if task is None else task, request)]))
+        task_id = self._default_task if task is None else task
+        # It yields nothing, but does its work only when it is iterated.
+        list(self.submit([(task_id, request)]))
 
     def submit(self, requests: Iterable[tuple[str, Request]]) -> Iterator[Result]:
         """Take (task id, request) pairs of any tasks, and yield their results in that order.
 
         Feedback among them has no result. An error in one is raised after the results before it.
         """
-        errors: list[Exception] = []
+        first_error: Exception | None = None
 
         def until_an_error() -> Iterator[Submission]:
+            nonlocal first_error
             try:
                 for task, request in requests:
                     yield self._admit(task, request)
             except Exception as error:
-                errors.append(error)
+                first_error = error
 
         yield from self._results_of(until_an_error())
-        if errors:
-            raise errors[0]
+        if first_error is not None:
+            raise first_error
 
     def _admit(self, task: str, request: Request) -> Submission:
-        return Submission(task, request, *encode_record(task, request))
+        key, value = _encode_record(task, request)
+        return Submission(task, request, key, value)
 
     @abstractmethod
-    def _results_of(self, unread: Iterator[Submission]) -> Iterator[Result]: ...
+    def _results_of(self, unread: Iterator[Submission]) -> Iterator[Result]:
+        """Run the submissions, at most `READ_AHEAD` at once, and yield their results in order."""
 
     @abstractmethod
     def close(self) -> None: ...
@@ -108,7 +115,7 @@ class Runner(ABC):
         self.close()
 
 
-def encode_record(task: str, request: Request) -> tuple[bytes, bytes]:
+def _encode_record(task: str, request: Request) -> tuple[bytes, bytes]:
     """Return the record's key and value. Raise for one that an agent would reject."""
     if not isinstance(task, str) or not isinstance(request, Request):
         raise UsageError("expected a task id, which is a string, and a polyvote.Request")
