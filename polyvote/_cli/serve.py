@@ -1,4 +1,4 @@
-"""`polyvote serve`."""
+"""`polyvote serve`: start the gateway, embedded or in front of a pipeline."""
 
 import argparse
 import asyncio
@@ -11,9 +11,9 @@ from pathlib import Path
 
 from polyvote._cli import options
 from polyvote._cli.logs import show_libraries
+from polyvote._runners.client import ConnectedClient
 from polyvote._runners.embedded import LoadedTranslator
 from polyvote._runners.runner import Runner
-from polyvote._runners.shared_client import SharedClient
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.text_files import read_text, split_lines
 
@@ -54,7 +54,7 @@ def _serve(arguments: argparse.Namespace) -> int:
     from polyvote._gateway.access import Access, is_loopback
     from polyvote._gateway.languages import Languages
     from polyvote._gateway.server import Gateway
-    from polyvote._gateway.translating import GRACE_SECONDS, Desk
+    from polyvote._gateway.translating import GRACE_SECONDS, CallTranslator
 
     languages = Languages(options.ecosystem_of(arguments).systems_by_pair())
     keys = _keys(arguments.api_keys)
@@ -64,15 +64,15 @@ def _serve(arguments: argparse.Namespace) -> int:
     if not (keys or is_loopback(host)):
         _log.warning("whoever can reach %s may translate; see --api-keys", host)
     runner = _runner(arguments, arguments.timeout + GRACE_SECONDS)
-    desk = Desk(runner, arguments.timeout)
-    gateway = Gateway(desk, languages, Access(keys, arguments.rate_limit, is_loopback(host)))
-    monitor.parts.append(gateway)
+    translator = CallTranslator(runner, arguments.timeout)
+    gateway = Gateway(translator, languages, Access(keys, arguments.rate_limit, is_loopback(host)))
+    monitor.services.append(gateway)
     show_libraries(True)
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-    check = runner.check if isinstance(runner, SharedClient) else lambda: None
+    check = runner.check if isinstance(runner, ConnectedClient) else lambda: None
     asyncio.run(gateway.serve(listener, url, check))
-    if desk.calls_in_hand:
-        _log.warning("stopped with %d calls unanswered", desk.calls_in_hand)
+    if translator.calls_in_hand:
+        _log.warning("stopped with %d calls unanswered", translator.calls_in_hand)
         # A model that is still decoding can crash an interpreter that shuts down around it.
         os._exit(0)
     runner.close()
@@ -83,11 +83,11 @@ def _runner(arguments: argparse.Namespace, timeout: float) -> Runner:
     if arguments.broker is None:
         return LoadedTranslator(arguments.ecosystem, **options.voting_overrides(arguments))
     options.warn_of_voting_overrides(arguments)
-    return SharedClient(arguments.broker, prefix=arguments.prefix, timeout=timeout)
+    return ConnectedClient(arguments.broker, prefix=arguments.prefix, timeout=timeout)
 
 
 def _listen(host: str, port: int) -> socket.socket:
-    """Before the models load, so that a port in use is found at once."""
+    """Open the port. This comes before the models load, so that one in use is found at once."""
     host = host.strip("[]")
     if not host:
         raise UsageError("--host: is empty; every interface is 0.0.0.0")
@@ -99,17 +99,29 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _keys(path: Path | None) -> set[str]:
-    """A source that is named but empty is an error, since it would open the gateway to all."""
+    """Read the API keys from the environment and the file.
+
+    A source that is named but empty is an error, since it would open the gateway to all.
+    """
     sources = {}
-    if (listed := os.environ.get(_KEYS_VARIABLE)) is not None:
-        sources[_KEYS_VARIABLE] = listed.replace(",", " ").split()
+    if _KEYS_VARIABLE in os.environ:
+        sources[_KEYS_VARIABLE] = os.environ[_KEYS_VARIABLE].replace(",", " ").split()
     if path is not None:
-        lines = [line.split(" #")[0].strip() for line in split_lines(read_text(path).expandtabs())]
-        for number, line in enumerate(lines, 1):
-            if not line.startswith("#") and (set(line) & set(' ,;"') or not line.isprintable()):
-                raise UsageError(f"{path}, line {number}: expected one key, or a # comment")
-        sources[str(path)] = [line for line in lines if line and not line.startswith("#")]
+        sources[str(path)] = _keys_in_file(path)
     for name, keys in sources.items():
         if not keys:
             raise UsageError(f"{name}: holds no key")
     return {key for keys in sources.values() for key in keys}
+
+
+def _keys_in_file(path: Path) -> list[str]:
+    keys = []
+    for number, line in enumerate(split_lines(read_text(path).expandtabs()), 1):
+        key = line.split(" #")[0].strip()
+        if not key or key.startswith("#"):
+            continue
+        has_separator = any(character in key for character in ' ,;"')
+        if has_separator or not key.isprintable():
+            raise UsageError(f"{path}, line {number}: expected one key, or a # comment")
+        keys.append(key)
+    return keys

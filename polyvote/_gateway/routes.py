@@ -17,7 +17,7 @@ from polyvote._gateway.detection import Detector
 from polyvote._gateway.languages import Languages
 from polyvote._gateway.openapi import description
 from polyvote._gateway.reading import checked, read_fields
-from polyvote._gateway.translating import Desk
+from polyvote._gateway.translating import CallTranslator
 from polyvote_schemas import limits
 from polyvote_text.languages import full_name
 
@@ -30,8 +30,8 @@ def json_response(body: object, status: int = 200) -> web.Response:
 
 
 class Routes:
-    def __init__(self, desk: Desk, languages: Languages, access: Access) -> None:
-        self._desk = desk
+    def __init__(self, translator: CallTranslator, languages: Languages, access: Access) -> None:
+        self._translator = translator
         self._languages = languages
         self._access = access
         self._detector = Detector(languages)
@@ -50,7 +50,7 @@ class Routes:
             web.post("/translate_file", _disabled("Files translation")),
         ]
         # Mastodon adds "/translate" to an address that may end in a slash. LibreTranslate takes it.
-        doubled = [web.route(r.method, f"/{r.path}", r.handler) for r in routes]
+        doubled = [web.route(route.method, f"/{route.path}", route.handler) for route in routes]
         return [*routes, *doubled, web.get("/", _front_page())]
 
     async def _translate(self, request: web.Request) -> web.Response:
@@ -60,11 +60,12 @@ class Routes:
             expected = self._languages.sources_for(call.target)
             detected = self._detector.detect(call.texts, expected, call.format == "html")
         if detected and not detected.confidence and self._languages.listed_as(call.target):
+            # A text with no letters is the same in every language.
             pair = None
         else:
             source = detected.language if detected else call.source
             pair = self._languages.pair_for(source, call.target)
-        return json_response(await self._desk.translate(call, caller, pair, detected))
+        return json_response(await self._translator.translate(call, caller, pair, detected))
 
     async def _detect(self, request: web.Request) -> web.Response:
         call, _ = await self._admit(request, DetectCall)
@@ -78,8 +79,8 @@ class Routes:
         return call, caller
 
     def _settings(self) -> dict[str, object]:
-        """Desktop clients read these before they offer to translate."""
-        first = self._languages.pairs[0]._asdict()
+        """The settings that desktop clients read before they offer to translate."""
+        first = self._languages.pairs[0]
         return {
             "charLimit": limits.TEXT_BYTES,
             "frontendTimeout": 500,
@@ -89,7 +90,8 @@ class Routes:
             "filesTranslation": False,
             "supportedFilesFormat": [],
             "language": {
-                side: {"code": tag, "name": full_name(tag)} for side, tag in first.items()
+                "source": {"code": first.source, "name": full_name(first.source)},
+                "target": {"code": first.target, "name": full_name(first.target)},
             },
         }
 

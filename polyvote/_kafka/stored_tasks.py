@@ -6,13 +6,13 @@ from contextlib import closing
 import msgspec
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 
-from polyvote._kafka.admin import administer, reported
+from polyvote._kafka.admin import administer, as_pipeline_errors
 from polyvote._kafka.topics import require_topics
 from polyvote_schemas.connection import Connection
 from polyvote_schemas.errors import PipelineTimeoutError
 from polyvote_schemas.work import Forget
 from polyvote_streams.agent.table_format import Header, Key, decode, is_claim
-from polyvote_streams.tasks.memory import Memory
+from polyvote_streams.tasks.state import TaskState
 
 _PATIENCE_SECONDS = 30
 
@@ -24,7 +24,7 @@ class StoredTask:
         self._values: dict[Key, bytes] = {}
         count = require_topics(connection, [connection.changelog])
         self._partitions = [TopicPartition(connection.changelog, n) for n in range(count)]
-        with reported(connection):
+        with as_pipeline_errors(connection):
             self._consumer = KafkaConsumer(
                 **connection.client_options(), auto_offset_reset="earliest", fetch_max_wait_ms=50
             )
@@ -34,8 +34,11 @@ class StoredTask:
         self._consumer.close()
 
     def headers(self) -> dict[int, Header]:
-        """By partition: producers that hash a key differently give it a task on each."""
-        with reported(self._connection):
+        """The task's newest header on each partition.
+
+        Producers that hash a key differently give it a task on more than one.
+        """
+        with as_pipeline_errors(self._connection):
             self._read_to_end()
         by_epoch = sorted(self._values, key=lambda key: key.epoch)
         return {key.partition: decode(self._values[key], Header) for key in by_epoch}
@@ -44,7 +47,7 @@ class StoredTask:
         ends = self._consumer.end_offsets(self._partitions)
         suffix = self._task.encode()
         heard_at = time.monotonic()
-        while any((self._consumer.position(p, 1000) or 0) < end for p, end in ends.items()):
+        while not self._has_reached(ends):
             if time.monotonic() - heard_at > _PATIENCE_SECONDS:
                 raise PipelineTimeoutError(f"{self._connection.broker} stopped answering")
             for records in self._consumer.poll(200, max_records=10_000).values():
@@ -52,6 +55,13 @@ class StoredTask:
                 for record in records:
                     if record.key.endswith(suffix) and not is_claim(record.key):
                         self._apply(Key.parse(record.key), record.value)
+
+    def _has_reached(self, ends: dict[TopicPartition, int]) -> bool:
+        for partition, end in ends.items():
+            position = self._consumer.position(partition, 1000) or 0
+            if position < end:
+                return False
+        return True
 
     def _apply(self, key: Key, value: bytes | None) -> None:
         if key.task == self._task and key.chunk is None:
@@ -61,8 +71,8 @@ class StoredTask:
                 self._values[key] = value
 
     def forget(self) -> dict[int, Header]:
-        """Wait until the agent has done it. Return what remains: tasks with requests in flight."""
-        known = {number: header.memory.last_offset for number, header in self.headers().items()}
+        """Have the agent erase the task, and wait. Return the headers that requests still need."""
+        known = {number: header.state.last_offset for number, header in self.headers().items()}
         with administer(self._connection) as admin:
             admin.require_agent()
             with closing(KafkaProducer(**self._connection.client_options())) as producer:
@@ -72,13 +82,13 @@ class StoredTask:
                     sent.get(_PATIENCE_SECONDS)
         give_up_at = time.monotonic() + _PATIENCE_SECONDS
         while True:
-            left = {n: header for n, header in self.headers().items() if n in known}
-            if all(_is_in_use_afresh(left[n].memory, known[n]) for n in left):
+            left = {number: header for number, header in self.headers().items() if number in known}
+            if all(_is_in_use_afresh(left[number].state, known[number]) for number in left):
                 return left
             if time.monotonic() > give_up_at:
                 raise PipelineTimeoutError("the agent has not yet erased the task; see its log")
             time.sleep(0.1)
 
 
-def _is_in_use_afresh(memory: Memory, forgotten_offset: int) -> bool:
-    return memory.first_offset > forgotten_offset and memory.active_at > 0
+def _is_in_use_afresh(state: TaskState, forgotten_offset: int) -> bool:
+    return state.first_offset > forgotten_offset and state.active_at > 0

@@ -9,6 +9,7 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -27,12 +28,21 @@ from polyvote_streams.tasks.dispatcher import Dispatcher
 from polyvote_streams.tasks.intake import read_entry
 from polyvote_streams.tasks.rules import Rules
 from polyvote_workers.loaded_system import LoadedSystem, load_system
-from polyvote_workers.scheduling.lanes import Batch, Lanes
+from polyvote_workers.scheduling.batch_scheduler import Batch, BatchScheduler
 
 _log = logging.getLogger("polyvote")
 _decode_result = msgspec.json.Decoder(Result).decode
 # A waiting caller looks this often for deadlines that were set after it began to wait.
 _LONGEST_WAIT_SECONDS = 1.0
+
+
+@dataclass(slots=True)
+class _AcceptedRequest:
+    """What its caller waits on. Any caller's work may settle it. Feedback has no result."""
+
+    offset: int
+    is_settled: bool = False
+    result: Result | None = None
 
 
 class Translator(Runner):
@@ -55,13 +65,11 @@ class Translator(Runner):
         self._ecosystem = load_ecosystem(Path(ecosystem), policy=policy, seed=seed, window=window)
         self._rules = Rules(self._ecosystem)
         self._dispatcher = Dispatcher(self._rules)
-        self._decoders: dict[str, LoadedSystem] = {}
+        self._loaded: dict[str, LoadedSystem] = {}
         self._is_open = True
         self._offsets = itertools.count()
-        # Where each request's result is to be put, by offset. Any caller's turn may fill it.
-        # That of feedback gets None.
-        self._places: dict[int, list[Result | None]] = {}
-        self._lanes = Lanes(self._ecosystem.systems, unsettled=self._places)
+        self._unsettled: dict[int, _AcceptedRequest] = {}
+        self._scheduler = BatchScheduler(self._ecosystem.systems, unsettled=self._unsettled)
         # Held for all but decoding, so that other threads' requests can gather meanwhile.
         self._turn = threading.Condition()
         metrics.start_at_zero(self._rules)
@@ -72,20 +80,21 @@ class Translator(Runner):
         """Release the models, and start no more decodes for streams that are unfinished."""
         with self._turn:
             self._is_open = False
-            self._decoders.clear()
+            self._loaded.clear()
 
     def _admit(self, task: str, request: Request) -> Submission:
         submission = super()._admit(task, request)
-        if isinstance(pair := self._rules.pair_for(request.source, request.target), Pair):
+        pair = self._rules.pair_for(request.source, request.target)
+        if isinstance(pair, Pair):
             with self._turn:
                 for system in self._rules.systems_by_pair[pair]:
-                    self._decoder(system)
+                    self._load(system)
         elif request.type == "feedback":
             raise UsageError(f"bad request: {pair.message}")
         return submission
 
     def _results_of(self, unread: Iterator[Submission]) -> Iterator[Result]:
-        awaited: deque[tuple[int, list[Result | None]]] = deque()
+        awaited: deque[_AcceptedRequest] = deque()
         try:
             while True:
                 for submission in itertools.islice(unread, READ_AHEAD - len(awaited)):
@@ -93,41 +102,46 @@ class Translator(Runner):
                         awaited.append(self._accept(submission))
                 if not awaited:
                     return
-                while not awaited[0][1]:
-                    self._work(awaited[0][1])
-                while awaited and awaited[0][1]:
-                    if result := awaited.popleft()[1][0]:
+                while not awaited[0].is_settled:
+                    self._work_towards(awaited[0])
+                while awaited and awaited[0].is_settled:
+                    result = awaited.popleft().result
+                    if result is not None:
                         yield result
         finally:
             with self._turn:
-                self._dispatcher.abandoned.update(offset for offset, place in awaited if not place)
+                for request in awaited:
+                    if not request.is_settled:
+                        self._dispatcher.abandoned.add(request.offset)
 
-    def _accept(self, submission: Submission) -> tuple[int, list[Result | None]]:
+    def _accept(self, submission: Submission) -> _AcceptedRequest:
         now = time.time()
         self._forget_expired(now)
         entry = read_entry(submission.value, next(self._offsets), now)
         self._dispatcher.accept(submission.task, entry)
         self._touch(submission.task, now)
-        return entry.offset, self._places.setdefault(entry.offset, [])
+        request = _AcceptedRequest(entry.offset)
+        self._unsettled[entry.offset] = request
+        return request
 
-    def _decoder(self, system: str) -> LoadedSystem:
-        if system not in self._decoders:
+    def _load(self, system: str) -> LoadedSystem:
+        if system not in self._loaded:
             systems, protection = self._ecosystem.systems, self._ecosystem.protection
-            self._decoders[system] = load_system(system, systems[system], protection)
-        return self._decoders[system]
+            self._loaded[system] = load_system(system, systems[system], protection)
+        return self._loaded[system]
 
-    def _work(self, place: list[Result | None]) -> None:
+    def _work_towards(self, request: _AcceptedRequest) -> None:
         """Deliver what is settled, or else decode some batches, or else wait for those in hand."""
         with self._turn:
             self._is_open = True
             self._advance()
-            if place:
+            if request.is_settled:
                 return
-            batches = self._lanes.take_local()
+            batches = self._scheduler.take_local()
             if not batches:
                 seconds = (self._dispatcher.next_deadline or math.inf) - time.time()
                 self._turn.wait_for(
-                    lambda: place or self._lanes.has_local_batch,
+                    lambda: request.is_settled or self._scheduler.has_local_batch,
                     min(seconds, _LONGEST_WAIT_SECONDS),
                 )
                 return
@@ -135,10 +149,12 @@ class Translator(Runner):
             self._decode(batches[0])
         else:
             with ThreadPoolExecutor(len(batches)) as threads:
-                for decoding in [threads.submit(self._decode, batch) for batch in batches]:
+                decodings = [threads.submit(self._decode, batch) for batch in batches]
+                for decoding in decodings:
                     decoding.result()
 
     def _advance(self) -> None:
+        """Move the state machine on, deliver its results, and start the remote batches."""
         # No system in this process can fall silent, but the rest of one that erred must end.
         for system in self._ecosystem.systems:
             self._dispatcher.health.heard(system, busy=True)
@@ -146,31 +162,36 @@ class Translator(Runner):
         self._dispatcher.pass_time(time.time())
         outbox = self._dispatcher.take_outbox()
         for system, jobs in outbox.jobs.items():
-            self._lanes.add(system, jobs)
-        for report in outbox.reports:
+            self._scheduler.add(system, jobs)
+        for encoded in outbox.results:
             now = time.time()
-            if report.entry.offset not in self._dispatcher.abandoned:
-                metrics.count_report(report, self._rules, now)
-            self._touch(report.result.task, now)
-            self._deliver(report.entry.offset, _decode_result(report.encoded))
+            if encoded.entry.offset not in self._dispatcher.abandoned:
+                metrics.count_result(encoded, self._rules, now)
+            self._touch(encoded.result.task, now)
+            self._deliver(encoded.entry.offset, _decode_result(encoded.json))
         for learned in outbox.feedback:
             metrics.count_feedback(learned)
             self._touch(learned.task, time.time())
             self._deliver(learned.entry.offset, None)
-        for batch in self._lanes.take_remote() if self._is_open else ():
-            in_background(partial(self._decode, batch, in_caller=False))
+        if self._is_open:
+            for batch in self._scheduler.take_remote():
+                in_background(partial(self._decode, batch, in_caller=False))
         self._turn.notify_all()
 
     def _deliver(self, offset: int, result: Result | None) -> None:
         self._dispatcher.abandoned.discard(offset)
-        self._places.pop(offset).append(result)
+        request = self._unsettled.pop(offset)
+        # In this order, since the caller looks without the lock.
+        request.result = result
+        request.is_settled = True
 
     def _decode(self, batch: Batch, in_caller: bool = True) -> None:
+        """Decode a batch, and count its answers. With no caller to raise in, errors fail it."""
         answers: list[Answer] = []
         try:
             with self._turn:
-                decoder = self._decoder(batch.system)
-            answers = decoder.answer(batch.jobs)
+                system = self._load(batch.system)
+            answers = system.answer(batch.jobs)
         except BaseException as error:
             if in_caller:
                 raise
@@ -178,10 +199,10 @@ class Translator(Runner):
             answers = [Answer(job.offset, failure) for job in batch.jobs]
         finally:
             with self._turn:
-                self._lanes.release(batch)
+                self._scheduler.release(batch)
                 if not answers:
                     # So that an interrupt loses no job.
-                    self._lanes.add(*batch)
+                    self._scheduler.add(batch.system, batch.jobs)
                 for answer in answers:
                     self._dispatcher.answer(
                         batch.system, answer.offset, answer.outcome, answer.repaired
@@ -189,21 +210,27 @@ class Translator(Runner):
                 self._advance()
 
     def _touch(self, name: str, now: float) -> None:
-        """Keep the tasks in order of their last activity."""
-        task = self._dispatcher.tasks[name] = self._dispatcher.tasks.pop(name)
-        task.memory.active_at = now
+        """Mark the task as active, and move it to the end, so that the longest idle come first."""
+        task = self._dispatcher.tasks.pop(name)
+        task.state.active_at = now
+        self._dispatcher.tasks[name] = task
 
     def _forget_expired(self, now: float) -> None:
-        tasks, before = self._dispatcher.tasks, now - self._rules.voting.expiry_seconds
-        for name in list(itertools.takewhile(lambda n: tasks[n].memory.active_at < before, tasks)):
-            if tasks[name].is_idle:
-                del tasks[name]
+        oldest_kept = now - self._rules.voting.expiry_seconds
+        expired = []
+        for name, task in self._dispatcher.tasks.items():
+            if task.state.active_at >= oldest_kept:
+                break
+            if task.is_idle:
+                expired.append(name)
+        for name in expired:
+            del self._dispatcher.tasks[name]
 
 
 class LoadedTranslator(Translator):
-    """For a service, which must be ready for every pair before it says so."""
+    """Loads every system at once, for a service that must be ready before it says so."""
 
     def __init__(self, ecosystem: Path, **overrides: Any) -> None:
         super().__init__(ecosystem, **overrides)
         for system in self._ecosystem.systems:
-            self._decoder(system)
+            self._load(system)

@@ -24,8 +24,8 @@ class Shouting:
         return Decoded([text.upper() for text in texts])
 
 
-def outcomes(decoder, texts, pair=PAIR):
-    answers = decoder.answer([Job(offset, pair, text) for offset, text in enumerate(texts)])
+def outcomes(system, texts, pair=PAIR):
+    answers = system.answer([Job(offset, pair, text) for offset, text in enumerate(texts)])
     assert [answer.offset for answer in answers] == list(range(len(texts)))
     return [getattr(answer.outcome, "code", answer.outcome) for answer in answers]
 
@@ -38,8 +38,8 @@ def recorded(folder, source, output):
 
 
 def test_a_poisonous_text_fails_alone(caplog):
-    decoder = LoadedSystem("loud", Shouting(), [PAIR])
-    assert outcomes(decoder, ["a", "poison", "b", "c"]) == ["A", "engine_error", "B", "C"]
+    system = LoadedSystem("loud", Shouting(), [PAIR])
+    assert outcomes(system, ["a", "poison", "b", "c"]) == ["A", "engine_error", "B", "C"]
     assert caplog.messages == ["loud raised RuntimeError"]
 
 
@@ -50,16 +50,16 @@ def test_a_repeated_text_is_decoded_once():
 
 
 def test_a_foreign_pair_and_an_outsize_translation_are_failures():
-    decoder = LoadedSystem("loud", Shouting(), [PAIR])
-    assert outcomes(decoder, ["a"], Pair("en", "fr")) == ["unsupported_pair"]
-    assert outcomes(decoder, ["a" * limits.TRANSLATION_BYTES]) == ["too_long"]
+    system = LoadedSystem("loud", Shouting(), [PAIR])
+    assert outcomes(system, ["a"], Pair("en", "fr")) == ["unsupported_pair"]
+    assert outcomes(system, ["a" * limits.TRANSLATION_BYTES]) == ["too_long"]
 
 
 def test_a_recording_is_replayed_however_it_was_saved(tmp_path):
-    decoder = recorded(
+    system = recorded(
         tmp_path, b"\xef\xbb\xbfone\r\ntwo \r\none\r\n\r\n", "eins\u2028!\n\nEins".encode()
     )
-    assert outcomes(decoder, ["one", "two", "three"]) == ["eins\u2028!", "", "not_recorded"]
+    assert outcomes(system, ["one", "two", "three"]) == ["eins\u2028!", "", "not_recorded"]
 
 
 def test_a_recording_of_another_length_is_an_error(tmp_path):

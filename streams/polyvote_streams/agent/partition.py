@@ -12,8 +12,8 @@ from polyvote_streams.agent.store import Store, TableWrites
 from polyvote_streams.agent.table_format import Key
 from polyvote_streams.tasks.dispatcher import Dispatcher, Outbox
 from polyvote_streams.tasks.intake import Entry, UnreadableError, read_entry, read_task
-from polyvote_streams.tasks.memory import Memory
 from polyvote_streams.tasks.rules import Rules
+from polyvote_streams.tasks.state import TaskState
 
 _log = logging.getLogger(__name__)
 _decode_candidates_record = msgspec.json.Decoder(CandidatesRecord).decode
@@ -37,7 +37,10 @@ class Offsets(NamedTuple):
 
 
 class Step(NamedTuple):
-    """Send `outbox` and `rejections`, then write `table`. Only then may `offsets` be committed."""
+    """What one step has to write.
+
+    Send `outbox` and `rejections`, then write `table`. Only then may `offsets` be committed.
+    """
 
     outbox: Outbox
     rejections: list[tuple[Record, UnreadableError]]
@@ -58,7 +61,8 @@ class Partition:
         self.epoch = epoch
         self.dispatcher = Dispatcher(rules, number)
         self.store = Store(table, number, epoch, rules.voting.policy)
-        self.next_request, self.next_candidate = start
+        self.next_request = start.requests
+        self.next_candidate = start.candidates
         self.committed = start
         # When the newest tick that has come back was sent. Until one has, this is a replay.
         self.caught_up_at: float | None = None
@@ -84,16 +88,16 @@ class Partition:
     def recover(self, keys: Iterable[Key], end_of_requests: int) -> TableWrites:
         """Take up the stored tasks. The writes must be durable before the first step."""
         idle = {}
-        for task, memory, waiting in self.store.recover(keys):
-            if memory.last_offset >= end_of_requests:
+        for task, state, waiting in self.store.recover(keys):
+            if state.last_offset >= end_of_requests:
                 raise PipelineError(
                     f"the changelog knows requests that partition {self.number} of the requests "
                     "topic does not; if that topic was deleted, delete the changelog too"
                 )
             if waiting:
-                self.dispatcher.restore(task, memory, waiting)
+                self.dispatcher.restore(task, state, waiting)
             else:
-                idle[task] = _Idle(memory.active_at, memory.last_offset)
+                idle[task] = _Idle(state.active_at, state.last_offset)
         self._idle = dict(sorted(idle.items(), key=lambda item: item[1]))
         return self.store.take_writes()
 
@@ -112,7 +116,7 @@ class Partition:
             del self._idle[task]
             self.dispatcher.restore(task, self.store.load(task))
         elif task not in self.dispatcher.tasks:
-            self.dispatcher.restore(task, Memory(first_offset=record.offset))
+            self.dispatcher.restore(task, TaskState(first_offset=record.offset))
         if self.dispatcher.accept(task, entry):
             self._accepted.setdefault(task, []).append(entry)
 
@@ -126,9 +130,10 @@ class Partition:
         match message:
             case Answers(system, answers):
                 for answer in answers:
-                    if self.dispatcher.answer(
+                    was_awaited = self.dispatcher.answer(
                         system, answer.offset, answer.outcome, answer.repaired
-                    ):
+                    )
+                    if was_awaited:
                         self._needed_records.setdefault(answer.offset, record.offset)
             case Heartbeat(busy, idle):
                 for system in busy + idle:
@@ -144,44 +149,54 @@ class Partition:
         is_idle = task in self._idle
         if not is_idle and task not in self.dispatcher.tasks:
             return
-        memory = self.store.load(task) if is_idle else self.dispatcher.tasks[task].memory
-        if memory.first_offset > offset:
+        state = self.store.load(task) if is_idle else self.dispatcher.tasks[task].state
+        if state.first_offset > offset:
             return
-        memory.pairs, memory.first_offset = {}, memory.last_offset + 1
+        state.pairs = {}
+        state.first_offset = state.last_offset + 1
         if is_idle:
-            memory.active_at = 0
-            self.store.save(task, memory, [])
+            state.active_at = 0
+            self.store.save(task, state, [])
             del self._idle[task]
-            self._idle = {task: _Idle(0, memory.last_offset)} | self._idle
+            # To the front, where the longest idle are.
+            self._idle = {task: _Idle(0, state.last_offset)} | self._idle
         else:
+            # So that the next step saves it.
             self._accepted.setdefault(task, [])
 
     def step(self, now: float) -> Step:
+        """Return all that the records read since the last step have led to."""
         if self.caught_up_at is not None:
             self.dispatcher.pass_time(now)
         self._expire(now)
         outbox = self.dispatcher.take_outbox()
-        changed, self._accepted = self._accepted, {}
-        for report in outbox.reports:
-            changed.setdefault(report.result.task, [])
-            self._needed_records.pop(report.entry.offset, None)
+        # The tasks to save, each with the entries that it has accepted since the last step.
+        changed = self._accepted
+        self._accepted = {}
+        for encoded in outbox.results:
+            changed.setdefault(encoded.result.task, [])
+            self._needed_records.pop(encoded.entry.offset, None)
         for learned in outbox.feedback:
             changed.setdefault(learned.task, [])
             self._needed_records.pop(learned.entry.offset, None)
         for name, newest in changed.items():
             task = self.dispatcher.tasks[name]
-            task.memory.active_at = now
-            self.store.save(name, task.memory, newest)
+            task.state.active_at = now
+            self.store.save(name, task.state, newest)
             if task.is_idle:
                 del self.dispatcher.tasks[name]
-                self._idle[name] = _Idle(now, task.memory.last_offset)
-        rejections, self._rejections = self._rejections, []
-        candidates = next(iter(self._needed_records.values()), self.next_candidate)
-        offsets = Offsets(self.next_request, candidates)
+                self._idle[name] = _Idle(now, task.state.last_offset)
+        rejections = self._rejections
+        self._rejections = []
+        oldest_needed = next(iter(self._needed_records.values()), self.next_candidate)
+        offsets = Offsets(self.next_request, oldest_needed)
         return Step(outbox, rejections, self.store.take_writes(), offsets)
 
     def _expire(self, now: float) -> None:
-        """A task whose requests could still be replayed stays, or they would count as new."""
+        """Delete the tasks that have been idle too long.
+
+        A task whose requests could still be replayed stays, or they would count as new.
+        """
         expired: list[str] = []
         for task, idle in self._idle.items():
             is_due = now - idle.since >= self._expiry_seconds
