@@ -17,7 +17,7 @@ from polyvote_text.markup.errors import TooDeepError
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 
 
-class _Segment(NamedTuple):
+class _XliffSegment(NamedTuple):
     """A `trans-unit` of 1.2, or a `segment` of 2.0."""
 
     element: _Element
@@ -32,7 +32,7 @@ def read_xliff(content: bytes, target: str) -> Document:
         holders, key, segment_name = [root], "trgLang", "segment"
     else:
         holders, key, segment_name = root.findall("{*}file"), "target-language", "trans-unit"
-    gaps: list[tuple[_Segment, Content]] = []
+    gaps: list[tuple[_XliffSegment, Content]] = []
     for holder in holders:
         segments = list(_segments(holder, segment_name))
         if any(map(_has_translation, segments)):
@@ -68,14 +68,14 @@ def _parse(content: bytes) -> _Element:
     return root
 
 
-def _segments(holder: _Element, name: str) -> Iterator[_Segment]:
+def _segments(holder: _Element, name: str) -> Iterator[_XliffSegment]:
     namespace = holder.tag.removesuffix(local_name(holder))
     for element in holder.iter(namespace + name):
         source = element.find(namespace + "seg-source")
         if source is None:
             source = element.find(namespace + "source")
         if source is not None:
-            yield _Segment(element, source, element.find(namespace + "target"))
+            yield _XliffSegment(element, source, element.find(namespace + "target"))
 
 
 def _is_translatable(element: _Element) -> bool:
@@ -88,7 +88,7 @@ def _is_translatable(element: _Element) -> bool:
     return True
 
 
-def _has_translation(segment: _Segment) -> bool:
+def _has_translation(segment: _XliffSegment) -> bool:
     """Whether a segment's target is filled.
 
     Some tools export a copy of the source and mark it as untranslated, which does not count.
@@ -102,7 +102,7 @@ def _has_translation(segment: _Segment) -> bool:
     return bool(words) and not is_copy
 
 
-def _fill(segment: _Segment, source: Content, is_version_2: bool, language: str) -> None:
+def _fill(segment: _XliffSegment, source: Content, is_version_2: bool, language: str) -> None:
     """Write a segment's target, and mark it as needing review."""
     target = segment.target
     if target is None:

@@ -14,7 +14,7 @@ _LETTERS = letters_of(HAN, KANA)
 _BREAK = regex.compile(rf" +|(?<=[、。，・{_LETTERS}])(?<!\p{{Lm}})(?!\p{{Lm}})(?=[{_LETTERS}])")
 
 
-class _Gap(NamedTuple):
+class _BreakPoint(NamedTuple):
     """A point at which a line may break."""
 
     place: int  # in the list of parts
@@ -66,10 +66,10 @@ def rewrapped(parts: Sequence[Part], source: Sequence[Piece]) -> list[Part]:
     return cut
 
 
-def _cut_at_gaps(parts: Sequence[Part]) -> tuple[list[Part], list[_Gap]]:
+def _cut_at_gaps(parts: Sequence[Part]) -> tuple[list[Part], list[_BreakPoint]]:
     """The same parts, with each gap in their text as a part of its own."""
     cut: list[Part] = []
-    gaps: list[_Gap] = []
+    gaps: list[_BreakPoint] = []
     length = 0
     for part in parts:
         if isinstance(part, Piece):
@@ -78,7 +78,7 @@ def _cut_at_gaps(parts: Sequence[Part]) -> tuple[list[Part], list[_Gap]]:
         end = 0
         for gap in _BREAK.finditer(part):
             cut.append(part[end : gap.start()])
-            gaps.append(_Gap(len(cut), length + gap.start()))
+            gaps.append(_BreakPoint(len(cut), length + gap.start()))
             cut.append(gap[0])
             end = gap.end()
         cut.append(part[end:])
