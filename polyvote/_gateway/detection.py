@@ -5,12 +5,11 @@ import html
 import re
 from collections.abc import Container, Sequence
 
-from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
 from polyvote._gateway.bodies import Detection
 from polyvote._gateway.languages import Languages
 from polyvote_schemas.languages import primary_language
 from polyvote_text.html.reader import read_html
+from polyvote_text.language_model import language_model
 from polyvote_text.markup.errors import PastLimitError
 
 _READ_CHARACTERS = 40_000
@@ -24,7 +23,7 @@ _LISTED_ODDS = 10
 
 class Detector:
     def __init__(self, languages: Languages) -> None:
-        self._model = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+        self._model = language_model()
         self._fallback = Detection(languages.sources[0], 0.0)
         self._codes: dict[str, str] = {}
         for label in self._model.labels:

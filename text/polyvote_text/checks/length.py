@@ -1,0 +1,64 @@
+"""Whether a translation is far too short or too long for its source."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from polyvote_schemas.languages import Pair
+from polyvote_text.languages import Language
+from polyvote_text.scripts import size_in_letters
+
+_DIGIT = re.compile(r"\d")
+# A number may be written out: 97 is "siebenundneunzig".
+_LETTERS_FOR_A_DIGIT = 8
+_FAR_TOO_SHORT = 0.45
+_FAR_TOO_LONG = 2.2
+# In letters. Short texts vary most: "FAQ" is "Häufig gestellte Fragen".
+_SLACK_BELOW = 5
+_SLACK_ABOVE = 20
+# A rough size for each letter of English, in the scripts whose vowels are marks or unwritten.
+_SIZE_BY_SCRIPT = {
+    "Arab": 0.85,
+    "Beng": 0.65,
+    "Deva": 0.6,
+    "Ethi": 0.6,
+    "Gujr": 0.6,
+    "Guru": 0.6,
+    "Hebr": 0.75,
+    "Khmr": 0.75,
+    "Knda": 0.7,
+    "Mlym": 0.75,
+    "Mymr": 0.65,
+    "Orya": 0.65,
+    "Sinh": 0.65,
+    "Taml": 0.8,
+    "Telu": 0.65,
+    "Thai": 0.9,
+    "Tibt": 0.75,
+}
+
+
+class _Size(NamedTuple):
+    """In letters of English: without its numbers, and with them written out."""
+
+    least: float
+    most: float
+
+
+def has_wrong_length(source: str, translation: str, pair: Pair) -> bool:
+    before, after = _size(source, pair.source), _size(translation, pair.target)
+    if before.least and not after.most:
+        return True
+    is_short = after.most < _FAR_TOO_SHORT * before.least - _SLACK_BELOW
+    return is_short or after.least > _FAR_TOO_LONG * before.most + _SLACK_ABOVE
+
+
+@lru_cache(maxsize=256)
+def _size(text: str, language: str) -> _Size:
+    letters = size_in_letters(text) / _usual_size(language)
+    return _Size(letters, letters + _LETTERS_FOR_A_DIGIT * len(_DIGIT.findall(text)))
+
+
+@lru_cache(maxsize=256)
+def _usual_size(language: str) -> float:
+    return _SIZE_BY_SCRIPT.get(Language.of(language).script or "", 1.0)

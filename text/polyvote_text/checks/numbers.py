@@ -1,0 +1,98 @@
+"""Whether a translation adds, drops or changes a number.
+
+Numbers in digits that mean the same on both sides cancel out. Each that is left over must be found
+on the other side in parts, as a date may be, or in words.
+"""
+
+import re
+from collections import defaultdict
+from functools import lru_cache
+
+from polyvote_schemas.languages import Pair
+from polyvote_text.numbers.digits import (
+    Number,
+    Reading,
+    Value,
+    numbers_in_digits,
+    with_usual_digits,
+    written_numbers,
+)
+from polyvote_text.numbers.in_words import LARGEST_LISTED, numbers_in_words, spells_out
+from polyvote_text.numbers.spelling import can_spell
+
+_DIGIT = re.compile(r"\d")
+_FEWEST_DIGITS_TO_REGROUP = 7
+
+_numbers_of_source = lru_cache(maxsize=64)(numbers_in_digits)
+
+
+def has_wrong_numbers(source: str, translation: str, pair: Pair) -> bool:
+    if not (_DIGIT.search(source) or _DIGIT.search(translation)):
+        return False
+    source, translation = with_usual_digits(source), with_usual_digits(translation)
+    if sorted(written_numbers(source)) == sorted(written_numbers(translation)):
+        return False
+    dropped, added = _left_over(
+        _numbers_of_source(source, pair.source), numbers_in_digits(translation, pair.target)
+    )
+    if _is_regrouped(dropped, added):
+        return False
+    return not (
+        _are_found(dropped, added, translation, pair.target)
+        and _are_found(added, dropped, source, pair.source)
+    )
+
+
+def _left_over(before: list[Number], after: list[Number]) -> tuple[list[Number], list[Number]]:
+    """Those of each side that have no partner on the other."""
+    places: defaultdict[Reading | str, list[int]] = defaultdict(list)
+    for place, number in reversed(list(enumerate(after))):
+        for key in (number.written, *number.readings):
+            places[key].append(place)
+    unpaired = dict(enumerate(after))
+
+    def take_partner(key: Reading | str) -> bool:
+        while places[key]:
+            if unpaired.pop(places[key].pop(), None):
+                return True
+        return False
+
+    # Exact copies go first, so that no number loses its partner to one that only may mean the same.
+    rest = [number for number in before if not take_partner(number.written)]
+    dropped = [number for number in rest if not any(map(take_partner, number.readings))]
+    return dropped, list(unpaired.values())
+
+
+def _is_regrouped(dropped: list[Number], added: list[Number]) -> bool:
+    """As a telephone or account number may be."""
+    before, after = (
+        "".join(number.written for number in side).replace(" ", "") for side in (dropped, added)
+    )
+    return before == after and len(before) >= _FEWEST_DIGITS_TO_REGROUP
+
+
+def _are_found(numbers: list[Number], others: list[Number], text: str, language: str) -> bool:
+    """Whether each number is in the other text. `others` are the numbers left over there."""
+    in_digits = {value for other in others for reading in other.readings for value in reading}
+    missing = [
+        number
+        for number in numbers
+        if not number.is_optional and not any(map(in_digits.issuperset, number.readings))
+    ]
+    if not missing:
+        return True
+    in_words = numbers_in_words(text, language)
+
+    def is_found(value: Value) -> bool:
+        if value in in_digits or value in in_words:
+            return True
+        if isinstance(value, str) or value != int(value):
+            return False
+        if not can_spell(language):
+            # Any word may be the number, unless other digits have taken its place.
+            return value <= LARGEST_LISTED and not others
+        return value > LARGEST_LISTED and spells_out(text, int(value), language)
+
+    return all(
+        any(all(map(is_found, reading)) for reading in number.readings) for number in missing
+    )

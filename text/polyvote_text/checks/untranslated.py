@@ -1,0 +1,129 @@
+"""Whether a translation leaves its source, or a good part of it, as it was.
+
+Names may rightly stay. They are told from other words by their capitals alone.
+"""
+
+import re
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from polyvote_schemas.languages import Pair
+from polyvote_text.alphabets import letters_foreign_to
+from polyvote_text.language_detection import is_already_translated
+from polyvote_text.relatives import are_close_relatives, are_one_language
+from polyvote_text.scripts import is_written_without_spaces, size_in_letters
+from polyvote_text.sentences import split_sentences
+from polyvote_text.word_splitting import split_words
+
+# Hashtags, files, paths and identifiers: #news, setup.py, usr/bin, max_size, key=value.
+_LABEL = re.compile(r"#\w++|(?<![A-Za-z0-9])[A-Za-z0-9]++(?:[._/=\\]++[a-z0-9][A-Za-z0-9]*+)++")
+# The dot of "Inc." or "Jr." ends no sentence.
+_SENTENCE_END = re.compile(r"(?:\w{4}\.|[!?])[\s\"'”“’»)]{0,8}$")
+
+_LONGEST_PARTICLE = 3  # as in Ludwig van Beethoven
+_MOST_WORDS_IN_A_NAME = 5
+_MOST_WORDS_IN_A_NAME_IN_CAPITALS = 2
+_MOST_WORDS_THAT_RELATIVES_SHARE = 8
+_FEWEST_WORDS_FOR_A_SHARE = 3
+_MOSTLY = 0.6
+_MUCH_OF_ANOTHER_SCRIPT = 0.3
+
+
+class _Wording(NamedTuple):
+    text: str
+    words: list[str]  # as they are written
+    folded: tuple[str, ...]
+    neighbours: frozenset[tuple[str, str]]
+
+
+def is_untranslated(source: str, translation: str, pair: Pair) -> bool:
+    if are_one_language(*pair):
+        return False
+    is_left = _keeps_its_script(translation, pair) or _is_copied(source, translation, pair)
+    return is_left and not is_already_translated(source, pair)
+
+
+def _keeps_its_script(translation: str, pair: Pair) -> bool:
+    foreign = letters_foreign_to(pair.target, of=pair.source)
+    left = "".join(foreign.findall(translation)) if foreign else ""
+    return bool(left) and (
+        size_in_letters(left) > _MUCH_OF_ANOTHER_SCRIPT * size_in_letters(translation)
+    )
+
+
+def _is_copied(source: str, translation: str, pair: Pair) -> bool:
+    before, after = _wording(source), _wording(translation)
+    if before.neighbours.isdisjoint(after.neighbours):
+        return False
+    if _may_share_words(pair):
+        is_long = len(before.words) > _MOST_WORDS_THAT_RELATIVES_SHARE
+        return is_long and before.folded == after.folded
+    if before.folded == after.folded:
+        return not _may_be_a_name(before)
+    return _is_mostly_copied(before, after) or _has_a_copied_sentence(before, after, pair)
+
+
+def _may_share_words(pair: Pair) -> bool:
+    """Chinese and Japanese share their characters, and each of those counts as a word."""
+    return are_close_relatives(*pair) or all(map(is_written_without_spaces, pair))
+
+
+@lru_cache(maxsize=256)
+def _wording(text: str) -> _Wording:
+    words = [word for word in split_words(_LABEL.sub(" ", text)) if not word[-1].isdigit()]
+    folded = tuple(map(str.casefold, words))
+    return _Wording(text, words, folded, frozenset(pairwise(folded)))
+
+
+def _may_be_a_name(wording: _Wording) -> bool:
+    words = wording.words
+    if len(set(wording.folded)) < 2:
+        return True
+    if _SENTENCE_END.search(wording.text):
+        return False
+    if wording.text.isupper():
+        return len(words) <= _MOST_WORDS_IN_A_NAME_IN_CAPITALS
+    inner = (word for word in words[1:-1] if len(word) > _LONGEST_PARTICLE)
+    is_capitalized = not any(map(_is_ordinary, [words[0], *inner, words[-1]]))
+    return is_capitalized and len(words) <= _MOST_WORDS_IN_A_NAME
+
+
+def _is_ordinary(word: str) -> bool:
+    """Whether it has no capital, and so is no name."""
+    return word == word.lower() and not word[0].isdigit()
+
+
+def _is_mostly_copied(before: _Wording, after: _Wording) -> bool:
+    """Whether most of its ordinary words come back, each beside a neighbour that it had."""
+    kept = {word for both in before.neighbours & after.neighbours for word in both}
+    words = before.words if before.text.isupper() else filter(_is_ordinary, before.words)
+    ordinary = set(map(str.casefold, words))
+    copied = len(ordinary & kept)
+    return copied >= _FEWEST_WORDS_FOR_A_SHARE and copied >= _MOSTLY * len(ordinary)
+
+
+def _has_a_copied_sentence(before: _Wording, after: _Wording, pair: Pair) -> bool:
+    sentences = _sentences_to_translate(before.text, pair.source)
+    suspects = {
+        sentence.folded: sentence.text
+        for sentence in sentences
+        if sentence.neighbours <= after.neighbours
+    }
+    if not suspects:
+        return False
+    written = {_wording(sentence).folded for sentence in split_sentences(after.text, pair.source)}
+    return any(
+        words in written and not is_already_translated(text, pair)
+        for words, text in suspects.items()
+    )
+
+
+@lru_cache(maxsize=64)
+def _sentences_to_translate(source: str, language: str) -> list[_Wording]:
+    return [
+        sentence
+        for sentence in map(_wording, split_sentences(source, language))
+        if not _may_be_a_name(sentence)
+        and (sentence.text.isupper() or any(map(_is_ordinary, sentence.words)))
+    ]
