@@ -12,6 +12,7 @@ from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Failure
 from polyvote_schemas.text_files import read_text, split_lines
 from polyvote_text.checks.damage import is_intact
+from polyvote_workers.engines.drafts import Draft
 from polyvote_workers.engines.engine import Decoded
 from polyvote_workers.protection.engine import ProtectedEngine
 
@@ -26,7 +27,7 @@ class _Reference:
 
     def translate(self, texts: Sequence[str], pair: Pair) -> Decoded:
         refusal = Failure("asked_again", "")
-        return Decoded([self._unsaid.pop() if self._unsaid else refusal for _ in texts])
+        return Decoded([Draft(self._unsaid.pop()) if self._unsaid else refusal for _ in texts])
 
 
 def _treatment(source: str, reference: str, pair: Pair) -> str:

@@ -47,7 +47,7 @@ def _calibrate(arguments: argparse.Namespace) -> int:
     translations: list[dict[str, str]] = [{} for _ in lines]
     complaints = []
     for system in systems:
-        outcomes = decode_all(ecosystem, system, pair, lines)
+        outcomes = [answer.outcome for answer in decode_all(ecosystem, system, pair, lines)]
         for texts, outcome in zip(translations, outcomes, strict=True):
             if isinstance(outcome, str):
                 texts[system] = outcome

@@ -51,7 +51,8 @@ def back_translator(
 
 
 def _by_system(system: OneSystem, texts: Iterable[str]) -> Iterator[BackTranslation]:
-    for text, outcome in system.decode(texts, _TEXTS_PER_BATCH):
+    for text, answer in system.decode(texts, _TEXTS_PER_BATCH):
+        outcome = answer.outcome
         if isinstance(outcome, str):
             yield BackTranslation(text, one_line(outcome), system.name)
         else:

@@ -44,7 +44,7 @@ def _output(task: TaskSet, ecosystem: Ecosystem, name: str, folder: Path) -> lis
         lines = split_lines(read_text(path))
         if len(lines) == len(task.source):
             return lines
-    outcomes = decode_all(ecosystem, name, task.pair, task.source)
+    outcomes = [answer.outcome for answer in decode_all(ecosystem, name, task.pair, task.source)]
     failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
     if len(failures) == sum(bool(line.strip()) for line in task.source):
         raise PolyvoteError(f"{name} translated no line of {task.label}: {failures[0].message}")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from polyvote._evaluation.sets import TaskSet
 from polyvote_schemas.ecosystem import Ecosystem
+from polyvote_schemas.work import Answer
 from polyvote_streams.tasks.dispatcher import Dispatcher
 from polyvote_streams.tasks.intake import Entry
 from polyvote_streams.tasks.rules import Rules
@@ -69,5 +70,5 @@ class Replayer:
                 for job in jobs:
                     line = self._entries[job.offset][2]
                     selections.asked[line].append(system)
-                    dispatcher.answer(system, job.offset, self._task.outputs[system][line])
+                    dispatcher.answer(system, Answer(job.offset, self._task.outputs[system][line]))
         return selections

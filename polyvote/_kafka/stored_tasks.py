@@ -11,7 +11,7 @@ from polyvote._kafka.topics import require_topics
 from polyvote_schemas.connection import Connection
 from polyvote_schemas.errors import PipelineTimeoutError
 from polyvote_schemas.work import Forget
-from polyvote_streams.agent.table_format import Header, Key, decode, is_claim
+from polyvote_streams.agent.table_format import Header, Key, decode, is_task_key
 from polyvote_streams.tasks.state import TaskState
 
 _PATIENCE_SECONDS = 30
@@ -53,7 +53,7 @@ class StoredTask:
             for records in self._consumer.poll(200, max_records=10_000).values():
                 heard_at = time.monotonic()
                 for record in records:
-                    if record.key.endswith(suffix) and not is_claim(record.key):
+                    if record.key.endswith(suffix) and is_task_key(record.key):
                         self._apply(Key.parse(record.key), record.value)
 
     def _has_reached(self, ends: dict[TopicPartition, int]) -> bool:

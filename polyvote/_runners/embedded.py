@@ -204,9 +204,7 @@ class Translator(Runner):
                     # So that an interrupt loses no job.
                     self._scheduler.add(batch.system, batch.jobs)
                 for answer in answers:
-                    self._dispatcher.answer(
-                        batch.system, answer.offset, answer.outcome, answer.repaired
-                    )
+                    self._dispatcher.answer(batch.system, answer)
                 self._advance()
 
     def _touch(self, name: str, now: float) -> None:

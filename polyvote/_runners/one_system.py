@@ -7,7 +7,7 @@ from polyvote._output.progress import progress
 from polyvote_schemas.ecosystem import Ecosystem
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.languages import Pair, closest_pair
-from polyvote_schemas.work import Job, Outcome
+from polyvote_schemas.work import Answer, Job
 from polyvote_workers.loaded_system import load_system
 
 _TEXTS_PER_BATCH = 256
@@ -23,26 +23,25 @@ class OneSystem:
 
     def decode(
         self, texts: Iterable[str], texts_per_batch: int = _TEXTS_PER_BATCH
-    ) -> Iterator[tuple[str, Outcome]]:
-        """Each text with its outcome, in order. The texts are read a batch at a time."""
+    ) -> Iterator[tuple[str, Answer]]:
+        """Each text with its answer, in order. The texts are read a batch at a time."""
         unread = iter(texts)
         while batch := list(islice(unread, texts_per_batch)):
             jobs = [Job(offset, self._pair, text) for offset, text in enumerate(batch)]
-            for text, answer in zip(batch, self._loaded.answer(jobs), strict=True):
-                yield text, answer.outcome
+            yield from zip(batch, self._loaded.answer(jobs), strict=True)
 
 
-def decode_all(ecosystem: Ecosystem, name: str, pair: Pair, texts: Sequence[str]) -> list[Outcome]:
-    """One system's outcome for each text. A blank text is its own, as it is when served."""
+def decode_all(ecosystem: Ecosystem, name: str, pair: Pair, texts: Sequence[str]) -> list[Answer]:
+    """One system's answer for each text. A blank text is its own, as it is when served."""
     system = OneSystem(ecosystem, name, pair)
     filled_lines = [line for line, text in enumerate(texts) if text.strip()]
     decoded = system.decode(texts[line] for line in filled_lines)
-    outcomes: list[Outcome] = list(texts)
+    answers = [Answer(line, text) for line, text in enumerate(texts)]
     with progress(name, len(filled_lines), is_logged=False) as advance:
-        for line, (_, outcome) in zip(filled_lines, decoded, strict=True):
-            outcomes[line] = outcome
+        for line, (_, answer) in zip(filled_lines, decoded, strict=True):
+            answers[line] = answer
             advance(1)
-    return outcomes
+    return answers
 
 
 def served_pair(ecosystem: Ecosystem, source: str | None, target: str | None) -> Pair:

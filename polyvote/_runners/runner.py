@@ -38,9 +38,12 @@ class Runner(ABC):
         target: str,
         task: str | None = None,
         domain: str | None = None,
+        scope: str | None = None,
     ) -> Result:
         """Translate one text. A request that cannot be served is a result too: see its `status`."""
-        [result] = self.stream([text], source=source, target=target, task=task, domain=domain)
+        [result] = self.stream(
+            [text], source=source, target=target, task=task, domain=domain, scope=scope
+        )
         return result
 
     def stream(
@@ -51,13 +54,14 @@ class Runner(ABC):
         target: str,
         task: str | None = None,
         domain: str | None = None,
+        scope: str | None = None,
     ) -> Iterator[Result]:
         """Translate the texts as one task, and yield their results in order."""
         if isinstance(texts, str):
             raise UsageError("texts: expected several texts; use `translate` for one")
         task_id = self._default_task if task is None else task
         return self.submit(
-            (task_id, Request(text, source, target, domain=domain)) for text in texts
+            (task_id, Request(text, source, target, domain=domain, scope=scope)) for text in texts
         )
 
     def feedback(
@@ -69,10 +73,17 @@ class Runner(ABC):
         target: str,
         task: str | None = None,
         domain: str | None = None,
+        scope: str | None = None,
     ) -> None:
         """Score the task's systems against a trusted translation, before its later requests."""
         request = Request(
-            text, source, target, type="feedback", domain=domain, translation=translation
+            text,
+            source,
+            target,
+            type="feedback",
+            domain=domain,
+            scope=scope,
+            translation=translation,
         )
         task_id = self._default_task if task is None else task
         # It yields nothing, but does its work only when it is iterated.

@@ -42,6 +42,7 @@ class Voting(_Table, frozen=True, kw_only=True):
     silence_seconds: _Seconds = 30
     expiry_seconds: _Seconds = 86400
     protect: bool = True
+    share: bool = False
 
     @property
     def heartbeat_seconds(self) -> float:
@@ -76,6 +77,7 @@ class RecordedSystem(_System, frozen=True, kw_only=True, tag="recorded"):
 
     source: _Text
     output: _Text
+    confidences: _Text | None = None
 
 
 class RemoteSystem(_System, frozen=True, kw_only=True):
@@ -125,6 +127,7 @@ class Ecosystem(_Table, frozen=True, kw_only=True):
     voting: Voting = Voting()
     systems: Annotated[dict[str, System], Meta(min_length=1, max_length=limits.SYSTEMS)]
     priors: dict[str, dict[str, Prior]] = {}
+    reference_scores: dict[str, dict[str, Prior]] = {}
     glossaries: dict[str, _Text] = {}
 
     @property

@@ -62,14 +62,24 @@ def _ecosystem(document: dict[str, Any], folder: Path) -> Ecosystem:
         voting=convert_table(as_table(document.get("voting", {}), "voting"), Voting, "voting."),
         systems={name: _system(name, table, folder) for name, table in tables.items()},
     )
-    priors: dict[str, dict[str, float]] = {}
-    for written, table in as_table(document.get("priors", {}), "priors").items():
-        priors_key, values = _priors(written, table, ecosystem)
-        if str(priors_key) in priors:
-            raise EcosystemError(f'priors."{written}": a second table for {priors_key}')
-        priors[str(priors_key)] = values
-    glossaries = _glossaries(document.get("glossaries", {}), ecosystem, folder)
-    return structs.replace(ecosystem, priors=priors, glossaries=glossaries)
+    return structs.replace(
+        ecosystem,
+        priors=_score_tables("priors", document, ecosystem),
+        reference_scores=_score_tables("reference_scores", document, ecosystem),
+        glossaries=_glossaries(document.get("glossaries", {}), ecosystem, folder),
+    )
+
+
+def _score_tables(
+    name: str, document: dict[str, Any], ecosystem: Ecosystem
+) -> dict[str, dict[str, float]]:
+    tables: dict[str, dict[str, float]] = {}
+    for written, table in as_table(document.get(name, {}), name).items():
+        priors_key, values = _scores(name, written, table, ecosystem)
+        if str(priors_key) in tables:
+            raise EcosystemError(f'{name}."{written}": a second table for {priors_key}')
+        tables[str(priors_key)] = values
+    return tables
 
 
 def _glossaries(table: object, ecosystem: Ecosystem, folder: Path) -> dict[str, str]:
@@ -90,14 +100,14 @@ def _glossaries(table: object, ecosystem: Ecosystem, folder: Path) -> dict[str, 
     return paths
 
 
-def _priors(
-    written: str, table: object, ecosystem: Ecosystem
+def _scores(
+    name: str, written: str, table: object, ecosystem: Ecosystem
 ) -> tuple[PriorsKey, dict[str, float]]:
     try:
         priors_key = PriorsKey.parse(written)
     except ValueError as error:
-        raise EcosystemError(f"priors.{written!r}: {error}") from error
-    key = f'priors."{written}"'
+        raise EcosystemError(f"{name}.{written!r}: {error}") from error
+    key = f'{name}."{written}"'
     serving = ecosystem.systems_by_pair().get(priors_key.pair)
     if serving is None:
         raise EcosystemError(f"{key}: no system serves {priors_key.pair}")
@@ -161,4 +171,6 @@ def _with_absolute_paths(system: System, folder: Path, key: str) -> System:
     elif isinstance(system, RecordedSystem):
         paths["source"] = absolute(system.source, "source")
         paths["output"] = absolute(system.output, "output")
+        if system.confidences is not None:
+            paths["confidences"] = absolute(system.confidences, "confidences")
     return structs.replace(system, **paths)

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 Milliseconds = Annotated[float, Meta(gt=0, le=1e12)]
+WARNINGS = ("untranslated", "numbers", "length", "forced_term")
 
 
 class Request(Struct, frozen=True, omit_defaults=True):
@@ -20,6 +21,7 @@ class Request(Struct, frozen=True, omit_defaults=True):
     deadline_ms: Milliseconds | None = None
     domain: str | None = None
     translation: str | None = None
+    scope: str | None = None
 
 
 class Failure(Struct, frozen=True):
@@ -31,12 +33,14 @@ class Failure(Struct, frozen=True):
 
 
 class Candidate(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """One system's answer: `text`, or `error` in its place. If `repaired`, it loses to the rest."""
+    """One system's answer: `text`, or `error` in its place. `warnings` name its plain faults."""
 
     system: str
     text: str | None = None
     error: Failure | None = None
     repaired: bool = False
+    warnings: tuple[str, ...] = ()
+    confidence: float | None = None
     agreement: float | None
     expertise: float | None
 
@@ -55,5 +59,7 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
     text: str | None
     system: str | None
     agreement: float | None
+    warnings: tuple[str, ...] = ()
+    quality: float | None = None
     candidates: tuple[Candidate, ...]
     error: Failure | None = None

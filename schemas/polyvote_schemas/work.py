@@ -1,10 +1,10 @@
 """The messages between the agent and the workers."""
 
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from polyvote_schemas import limits
 from polyvote_schemas.languages import Pair
@@ -12,6 +12,7 @@ from polyvote_schemas.messages import Failure
 
 # A translation, or why there is none.
 Outcome = str | Failure
+Confidence = Annotated[float, Meta(ge=0, le=1)]
 
 
 class Job(Struct, frozen=True, omit_defaults=True):
@@ -22,6 +23,7 @@ class Job(Struct, frozen=True, omit_defaults=True):
     text: str
     format: str = "text"
     deadline: float | None = None  # in seconds since 1970, after which no answer is wanted
+    is_feedback: bool = False  # then a recent answer for the same text will do
 
 
 class Jobs(Struct, frozen=True, tag="jobs"):
@@ -32,11 +34,18 @@ class Jobs(Struct, frozen=True, tag="jobs"):
 
 
 class Answer(Struct, frozen=True, omit_defaults=True):
-    """`repaired` marks a translation that the system did not get whole by itself."""
+    """One system's outcome for a job.
+
+    `repaired` marks a translation that the system did not get whole by itself, and `reused` one
+    that cost no decode.
+    """
 
     offset: int
     outcome: Outcome
     repaired: bool = False
+    warnings: tuple[str, ...] = ()
+    confidence: Confidence | None = None
+    reused: bool = False
 
 
 class Answers(Struct, frozen=True, tag="answers"):

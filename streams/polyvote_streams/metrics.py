@@ -70,7 +70,7 @@ def start_at_zero(rules: Rules) -> None:
 
 def count_feedback(learned: LearnedFeedback) -> None:
     _FEEDBACK.inc()
-    for system in learned.asked:
+    for system in learned.decoded_by:
         _FEEDBACK_DECODES.labels(system, str(learned.pair)).inc()
 
 

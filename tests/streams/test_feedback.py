@@ -5,8 +5,8 @@ from polyvote_schemas import limits
 from polyvote_streams.tasks.intake import UnreadableError, read_entry
 from tests.support.machine import Machine, encoded
 
-RIGHT, WRONG = "the bank of the river is steep", "the credit institute of the stream is high"
-SOURCE = "Das Ufer des Flusses ist steil, und der Weg hinunter ist bei Regen nicht zu empfehlen."
+RIGHT, WRONG = "das Ufer des Flusses ist steil", "die Bank des Stroms ist hoch"
+SOURCE = "The bank of the river is steep, and the way down is not to be recommended in the rain."
 
 
 def give_feedback(machine, count=1):

@@ -15,6 +15,7 @@ from polyvote_schemas.ecosystem import PolicyName
 from polyvote_schemas.work import Answer, Answers, Heartbeat, Tick
 from polyvote_streams.agent.partition import Offsets, Partition, Record
 from polyvote_streams.agent.table_format import Header, Key, decode
+from polyvote_streams.tasks.pool import Pool
 from tests.support.machine import (
     Machine,
     encoded,
@@ -35,8 +36,8 @@ class Cluster:
 
     def take_over(self, writes=None):
         self.epoch += 1
-        owner = Partition(self.rules, dict(self.table), 0, self.epoch, self.committed)
-        table = owner.recover(map(Key.parse, self.table), len(self.requests))
+        owner = Partition(self.rules, dict(self.table), 0, self.epoch, self.committed, Pool())
+        table = owner.recover(list(self.table), len(self.requests))
         self.write(owner, self.table_writes(table), writes)
         return owner
 

@@ -1,6 +1,8 @@
 """Engines with a fault of one's choosing, behind the protection."""
 
 from polyvote_schemas.languages import Pair
+from polyvote_schemas.messages import Failure
+from polyvote_workers.engines.drafts import reply_of
 from polyvote_workers.engines.engine import Decoded
 from polyvote_workers.protection.engine import ProtectedEngine
 from polyvote_workers.protection.glossary import Glossary
@@ -17,11 +19,11 @@ class Scripted:
 
     def translate(self, texts, pair):
         self.batches.append(list(texts))
-        return Decoded([self._answer(text) for text in texts])
+        return Decoded([reply_of(self._answer(text)) for text in texts])
 
 
 def protected(engine, text, terms=None, pair=EN_DE):
     """The translation or the failure's code, and whether it was repaired."""
     decoded = ProtectedEngine(engine, {pair: Glossary(terms or {})}).translate([text], pair)
-    [outcome] = decoded.outcomes
-    return getattr(outcome, "code", outcome), 0 in decoded.repaired
+    [reply] = decoded.replies
+    return (reply.code, False) if isinstance(reply, Failure) else (reply.text, reply.repaired)

@@ -7,19 +7,29 @@ import msgspec
 
 from polyvote import Request
 from polyvote_schemas.ecosystem import Ecosystem, PolicyName, RecordedSystem, Voting
+from polyvote_schemas.work import Answer
 from polyvote_streams.tasks.dispatcher import Dispatcher
 from polyvote_streams.tasks.intake import read_entry
 from polyvote_streams.tasks.rules import Rules
 
 
-def rules_for(systems="abcde", pairs=("en:de",), priors=None, costs=None, **voting):
+def rules_for(
+    systems="abcde", pairs=("en:de",), priors=None, costs=None, references=None, **voting
+):
     systems = {
         name: RecordedSystem(
             pairs=tuple(pairs), source="", output="", cost=(costs or {}).get(name, 1)
         )
         for name in systems
     }
-    return Rules(Ecosystem(voting=Voting(**voting), systems=systems, priors=priors or {}))
+    return Rules(
+        Ecosystem(
+            voting=Voting(**voting),
+            systems=systems,
+            priors=priors or {},
+            reference_scores=references or {},
+        )
+    )
 
 
 def random_voting(random):
@@ -72,9 +82,11 @@ class Machine:
         self._offset += 1
         self.collect()
 
-    def answer(self, index=0, outcome=None):
+    def answer(self, index=0, outcome=None, **marks):
         system, job = self.jobs.pop(index)
-        self.dispatcher.answer(system, job.offset, outcome or translation(system, job.text))
+        self.dispatcher.answer(
+            system, Answer(job.offset, outcome or translation(system, job.text), **marks)
+        )
         self.collect()
         return system
 

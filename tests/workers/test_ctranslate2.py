@@ -10,6 +10,7 @@ import pytest
 from polyvote_schemas.errors import EcosystemError
 from polyvote_schemas.languages import Pair
 from polyvote_workers.engines.ctranslate2 import CTranslate2Engine
+from polyvote_workers.engines.drafts import Draft
 from polyvote_workers.engines.engine import Decoded
 from polyvote_workers.models import runtime
 from polyvote_workers.models.runtime import load_model
@@ -40,7 +41,7 @@ def test_texts_come_back_in_order_with_their_layout(engine):
 
 def test_what_has_no_letter_that_the_model_knows_costs_no_decode(engine):
     texts = ["", " \n ", "12.5 %", "---", "😀", "今日は晴れです。"]
-    assert engine.translate(texts, EN_DE) == Decoded(texts)
+    assert engine.translate(texts, EN_DE) == Decoded(list(map(Draft, texts)))
 
 
 def test_a_sentence_past_the_limit_is_translated_to_its_end(engine):

@@ -32,7 +32,7 @@ def run(monkeypatch, tokeniser):
             calls.append(options)
             prompt = len(tokeniser.encode("translate English to German:"))
             outputs = [answer(source[prompt:], len(calls) - 1) for source in sources]
-            return [SimpleNamespace(hypotheses=[output]) for output in outputs]
+            return [SimpleNamespace(hypotheses=[output], scores=[-0.5]) for output in outputs]
 
         translator = SimpleNamespace(translate_batch=translate_batch)
         model = LoadedModel("cpu", translator, tokeniser, contextlib.nullcontext())

@@ -5,6 +5,7 @@ from polyvote_schemas import limits
 from polyvote_schemas.ecosystem import RecordedSystem
 from polyvote_schemas.languages import Pair
 from polyvote_schemas.work import Job
+from polyvote_workers.engines.drafts import Draft
 from polyvote_workers.engines.engine import Decoded
 from polyvote_workers.loaded_system import LoadedSystem, load_system
 
@@ -21,7 +22,7 @@ class Shouting:
         self.batches.append(texts)
         if "poison" in texts:
             raise RuntimeError("cannot shout")
-        return Decoded([text.upper() for text in texts])
+        return Decoded([Draft(text.upper()) for text in texts])
 
 
 def outcomes(system, texts, pair=PAIR):

@@ -7,18 +7,18 @@ from polyvote_schemas.messages import Failure
 from polyvote_text.html.reader import read_html
 from polyvote_text.markup.errors import PastLimitError
 from polyvote_text.markup.passage import Passage
-from polyvote_workers.engines.engine import Marked
+from polyvote_workers.engines.drafts import Draft, Reply, made_from
 
 
 def translate_html(
-    sources: list[str], pair: Pair, translate: Callable[[list[str], Pair], list[Marked]]
-) -> list[Marked]:
+    sources: list[str], pair: Pair, translate: Callable[[list[str], Pair], list[Reply]]
+) -> list[Reply]:
     """The units of all the pages are one batch. A page fails, or is repaired, if any unit is."""
     pages = [_read(source, pair) for source in sources]
     readable = (page for page in pages if isinstance(page, Passage))
     texts = list(dict.fromkeys(unit.text for page in readable for unit in page.units))
-    outcomes = dict(zip(texts, translate(texts, pair), strict=True)) if texts else {}
-    return [_written(page, outcomes) for page in pages]
+    replies = dict(zip(texts, translate(texts, pair), strict=True)) if texts else {}
+    return [_written(page, replies) for page in pages]
 
 
 def _read(source: str, pair: Pair) -> Passage | Failure:
@@ -28,12 +28,15 @@ def _read(source: str, pair: Pair) -> Passage | Failure:
         return Failure("too_long", str(error))
 
 
-def _written(page: Passage | Failure, outcomes: dict[str, Marked]) -> Marked:
+def _written(page: Passage | Failure, replies: dict[str, Reply]) -> Reply:
     if isinstance(page, Failure):
-        return Marked(page)
+        return page
+    drafts: list[Draft] = []
     for unit in page.units:
-        outcome = outcomes[unit.text].outcome
-        failure = outcome if isinstance(outcome, Failure) else unit.accept(outcome)
-        if failure:
-            return Marked(failure)
-    return Marked(page.written(), any(outcomes[unit.text].repaired for unit in page.units))
+        reply = replies[unit.text]
+        if isinstance(reply, Failure):
+            return reply
+        if damage := unit.accept(reply.text):
+            return damage
+        drafts.append(reply)
+    return made_from(drafts, page.written())

@@ -15,8 +15,9 @@ from polyvote_schemas.work import Tick
 from polyvote_streams.agent import metrics
 from polyvote_streams.agent.faust_repair import App
 from polyvote_streams.agent.partition import Offsets, Partition, Record
-from polyvote_streams.agent.table_format import Key, is_claim
+from polyvote_streams.agent.table_format import is_claim, partition_of
 from polyvote_streams.agent.writer import Writer
+from polyvote_streams.tasks.pool import Pool
 from polyvote_streams.tasks.rules import Rules
 
 _log = logging.getLogger(__name__)
@@ -57,8 +58,11 @@ class Ownership:
         keys = self._keep_keys_of(numbers)
         partitions = {}
         writes = {}
+        pool = Pool()
         for number in numbers:
-            partition = Partition(self._rules, self._table, number, epochs[number], starts[number])
+            partition = Partition(
+                self._rules, self._table, number, epochs[number], starts[number], pool
+            )
             writes[number] = partition.recover(keys[number], ends[self._requests(number)])
             partitions[number] = partition
         await self._writer.write_table(writes)
@@ -72,18 +76,17 @@ class Ownership:
         candidates = await self._consumer.position(self._candidates(number))
         return Offsets(requests or 0, candidates or 0)
 
-    def _keep_keys_of(self, numbers: list[int]) -> defaultdict[int, list[Key]]:
+    def _keep_keys_of(self, numbers: list[int]) -> defaultdict[int, list[bytes]]:
         """Return these partitions' keys, and drop every other partition's from the table.
 
         Faust's store forgets only those keys of a lost partition that it recovered itself.
         """
-        kept: defaultdict[int, list[Key]] = defaultdict(list)
-        for written in [key for key in self._table if not is_claim(key)]:
-            key = Key.parse(written)
-            if key.partition in numbers:
-                kept[key.partition].append(key)
+        kept: defaultdict[int, list[bytes]] = defaultdict(list)
+        for key in [key for key in self._table if not is_claim(key)]:
+            if partition_of(key) in numbers:
+                kept[partition_of(key)].append(key)
             else:
-                del self._table[written]
+                del self._table[key]
         return kept
 
     async def step(self, messages: list[Message]) -> None:

@@ -1,17 +1,19 @@
 """One owned partition: records go in, and a `Step` of writes comes out. No I/O happens here."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
 
 from polyvote_schemas.errors import PipelineError
 from polyvote_schemas.work import Answers, CandidatesRecord, Forget, Heartbeat, Tick
+from polyvote_streams.agent.pool_store import PoolStore
 from polyvote_streams.agent.store import Store, TableWrites
-from polyvote_streams.agent.table_format import Key
+from polyvote_streams.agent.table_format import Key, is_pool_key, is_task_key
 from polyvote_streams.tasks.dispatcher import Dispatcher, Outbox
 from polyvote_streams.tasks.intake import Entry, UnreadableError, read_entry, read_task
+from polyvote_streams.tasks.pool import Pool, PoolKey
 from polyvote_streams.tasks.rules import Rules
 from polyvote_streams.tasks.state import TaskState
 
@@ -55,12 +57,19 @@ class _Idle(NamedTuple):
 
 class Partition:
     def __init__(
-        self, rules: Rules, table: Mapping[bytes, bytes], number: int, epoch: int, start: Offsets
+        self,
+        rules: Rules,
+        table: Mapping[bytes, bytes],
+        number: int,
+        epoch: int,
+        start: Offsets,
+        pool: Pool,
     ) -> None:
         self.number = number
         self.epoch = epoch
-        self.dispatcher = Dispatcher(rules, number)
+        self.dispatcher = Dispatcher(rules, number, pool)
         self.store = Store(table, number, epoch, rules.voting.policy)
+        self._pool_store = PoolStore(pool, table, number)
         self.next_request = start.requests
         self.next_candidate = start.candidates
         self.committed = start
@@ -85,10 +94,11 @@ class Partition:
         """About how much memory the unanswered requests take."""
         return self.store.waiting_bytes + _OPEN_VOTE_BYTES * self.dispatcher.open_votes
 
-    def recover(self, keys: Iterable[Key], end_of_requests: int) -> TableWrites:
-        """Take up the stored tasks. The writes must be durable before the first step."""
+    def recover(self, keys: Sequence[bytes], end_of_requests: int) -> TableWrites:
+        """Take up the stored pool and tasks. The writes must be durable before the first step."""
+        self._pool_store.recover(filter(is_pool_key, keys))
         idle = {}
-        for task, state, waiting in self.store.recover(keys):
+        for task, state, waiting in self.store.recover(map(Key.parse, filter(is_task_key, keys))):
             if state.last_offset >= end_of_requests:
                 raise PipelineError(
                     f"the changelog knows requests that partition {self.number} of the requests "
@@ -130,10 +140,7 @@ class Partition:
         match message:
             case Answers(system, answers):
                 for answer in answers:
-                    was_awaited = self.dispatcher.answer(
-                        system, answer.offset, answer.outcome, answer.repaired
-                    )
-                    if was_awaited:
+                    if self.dispatcher.answer(system, answer):
                         self._needed_records.setdefault(answer.offset, record.offset)
             case Heartbeat(busy, idle):
                 for system in busy + idle:
@@ -190,7 +197,10 @@ class Partition:
         self._rejections = []
         oldest_needed = next(iter(self._needed_records.values()), self.next_candidate)
         offsets = Offsets(self.next_request, oldest_needed)
-        return Step(outbox, rejections, self.store.take_writes(), offsets)
+        writes = self.store.take_writes()
+        if self._rules.voting.share:
+            self._pool_store.save(_taught_keys(outbox), writes)
+        return Step(outbox, rejections, writes, offsets)
 
     def _expire(self, now: float) -> None:
         """Delete the tasks that have been idle too long.
@@ -207,3 +217,9 @@ class Partition:
         for task in expired:
             del self._idle[task]
             self.store.delete(task)
+
+
+def _taught_keys(outbox: Outbox) -> set[PoolKey]:
+    """The keys of the pool that this step's elections have added to."""
+    keys = {PoolKey.of(each.entry, each.pair) for each in outbox.results if each.pair}
+    return keys | {PoolKey.of(each.entry, each.pair) for each in outbox.feedback if each.pair}

@@ -7,10 +7,13 @@ from msgspec import Struct, field
 
 from polyvote_schemas.errors import PipelineError
 from polyvote_streams.tasks.intake import Entry
+from polyvote_streams.tasks.pool import Pooled, PoolKey
 from polyvote_streams.tasks.state import TaskState
 
-FORMAT = 1
+# 2 added the pool, and fields with defaults. So a value of format 1 is read as it is.
+FORMAT = 2
 _HEADER = b"header"
+_POOL = b"pool"
 
 
 class Key(NamedTuple):
@@ -43,6 +46,23 @@ def is_claim(key: bytes) -> bool:
     return key.count(b"/") == 1
 
 
+def pool_key(partition: int, key: PoolKey) -> bytes:
+    """`PARTITION/pool/KEY`. It has no epoch: an old owner's stale copy would do no harm."""
+    return b"%d/%b/%b" % (partition, _POOL, msgspec.json.encode(key))
+
+
+def is_pool_key(key: bytes) -> bool:
+    return key.split(b"/", 2)[1] == _POOL
+
+
+def is_task_key(key: bytes) -> bool:
+    return not (is_claim(key) or is_pool_key(key))
+
+
+def partition_of(key: bytes) -> int:
+    return int(key.partition(b"/")[0])
+
+
 class Stored(Struct):
     format: int
 
@@ -59,6 +79,13 @@ class Chunk(Stored):
     """Consecutive waiting requests. Written once, and deleted when all are settled."""
 
     entries: list[Entry]
+
+
+class PoolCopy(Stored):
+    """One key of the pool, as it was when a task of this partition last added to it."""
+
+    key: PoolKey
+    pooled: Pooled
 
 
 _Stored = TypeVar("_Stored", bound=Stored)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from polyvote_schemas.messages import Failure
-from polyvote_schemas.work import Job, Outcome
+from polyvote_schemas.work import Answer, Job
 from polyvote_streams.tasks.election import Election
 from polyvote_streams.tasks.health import Health
 from polyvote_streams.tasks.intake import Entry
@@ -16,6 +16,7 @@ from polyvote_streams.tasks.outputs import (
     encoded_result,
     learned_feedback,
 )
+from polyvote_streams.tasks.pool import Pool
 from polyvote_streams.tasks.rules import Rules
 from polyvote_streams.tasks.state import TaskState
 from polyvote_streams.tasks.task import Opened, Task
@@ -40,13 +41,15 @@ class _OpenVote(NamedTuple):
 class Dispatcher:
     """Holds a partition's tasks, and gives each event to the vote that it concerns."""
 
-    def __init__(self, rules: Rules, partition: int = 0) -> None:
+    def __init__(self, rules: Rules, partition: int = 0, pool: Pool | None = None) -> None:
+        """Dispatchers that are given the same `pool` learn from each other, with `share`."""
         self.tasks: dict[str, Task] = {}
         self.health = Health(rules.system_names, rules.voting.silence_seconds)
         # The offsets of requests whose caller has gone. They count as past their deadline.
         self.abandoned: set[int] = set()
         self._rules = rules
         self._partition = partition
+        self._pool = pool or Pool()
         self._outbox = Outbox()
         # The votes that await a system, by their request's offset.
         self._running: dict[int, _OpenVote] = {}
@@ -68,7 +71,7 @@ class Dispatcher:
 
     def restore(self, name: str, state: TaskState, waiting: Iterable[Entry] = ()) -> Task:
         """Take up a stored task. Its open round's jobs were sent before it was stored."""
-        task = Task(name, self._rules, state, waiting)
+        task = Task(name, self._rules, self._pool, state, waiting)
         self.tasks[name] = task
         for opened, election in self._open_votes_of(task):
             # The systems are awaited as before, but no job goes to the outbox.
@@ -83,15 +86,15 @@ class Dispatcher:
         self._advance(task)
         return is_new
 
-    def answer(self, system: str, offset: int, outcome: Outcome, repaired: bool = False) -> bool:
+    def answer(self, system: str, answer: Answer) -> bool:
         """Count a candidate. Return False if nothing awaits it: it is a repeat, or too late."""
         self.health.heard(system, busy=True)
-        running = self._running.get(offset)
+        running = self._running.get(answer.offset)
         if running is None or system not in running.election.awaited:
             return False
         opened, election = running
-        self.health.answered(system, offset, outcome)
-        election.record(system, outcome, repaired)
+        self.health.answered(system, answer.offset, answer.outcome)
+        election.record(system, answer)
         self._continue(opened, election)
         return True
 
@@ -102,7 +105,7 @@ class Dispatcher:
             for opened, election in list(self._running.values()):
                 for system in silent & election.awaited:
                     self.health.dismissed(system, opened.entry.offset)
-                    election.record(system, _SILENT)
+                    election.record_failure(system, _SILENT)
                 self._continue(opened, election)
         for system, offset in self.health.lost_jobs():
             opened, election = self._running[offset]
@@ -135,7 +138,7 @@ class Dispatcher:
                 return
             for opened, verdict, sequence in settled:
                 if sequence is None:
-                    self._outbox.feedback.append(learned_feedback(opened, verdict))
+                    self._outbox.feedback.append(learned_feedback(opened))
                 else:
                     encoded = encoded_result(opened, verdict, sequence, self._partition)
                     self._outbox.results.append(encoded)
@@ -174,5 +177,12 @@ class Dispatcher:
         return called
 
     def _send_job(self, system: str, entry: Entry, election: Election) -> None:
-        job = Job(entry.offset, election.pair, entry.text, entry.format, entry.deadline)
+        job = Job(
+            entry.offset,
+            election.pair,
+            entry.text,
+            entry.format,
+            entry.deadline,
+            election.is_feedback,
+        )
         self._outbox.jobs[system].append(job)

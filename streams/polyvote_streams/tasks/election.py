@@ -3,18 +3,23 @@
 Feedback is an election too, in which the trusted translation judges the candidates.
 """
 
+from collections.abc import Iterable
 from random import Random
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Candidate, Failure
-from polyvote_schemas.work import Outcome
+from polyvote_schemas.work import Answer
 from polyvote_streams.tasks.health import Health
 from polyvote_streams.tasks.intake import Entry
 from polyvote_streams.tasks.rules import Rules
 from polyvote_streams.tasks.state import Knowledge
 from polyvote_streams.voting.agreement import mean_similarities
-from polyvote_streams.voting.policy import Lesson, winner
+from polyvote_streams.voting.faults import is_in_doubt, soundest, warned_alone
+from polyvote_streams.voting.policy import Lesson
+from polyvote_streams.voting.quality import quality
 from polyvote_text.words import words_of
 
 _TOO_LATE = Failure("deadline_exceeded", "no answer before the request's deadline", retryable=True)
@@ -28,6 +33,8 @@ class Verdict(NamedTuple):
     agreement: float | None = None
     candidates: tuple[Candidate, ...] = ()
     error: Failure | None = None
+    warnings: tuple[str, ...] = ()
+    quality: float | None = None
 
 
 class Election:
@@ -49,9 +56,19 @@ class Election:
         self._committee = self._ballot.committee
         self._doubts = self._ballot.doubts
         self._texts: dict[str, str] = {}
-        self._repaired: set[str] = set()
+        self._answers: dict[str, Answer] = {}  # those that have a text
         self._failures: dict[str, Failure] = {}
         self._is_overdue = False
+
+    @property
+    def is_feedback(self) -> bool:
+        return self._trusted is not None
+
+    @property
+    def decoded_by(self) -> list[str]:
+        """The systems that were asked, and did not have the answer already."""
+        reused = {system for system, answer in self._answers.items() if answer.reused}
+        return [system for system in self._asked() if system not in reused]
 
     def fill_committee(self, health: Health) -> list[str]:
         """Return the systems to ask now. Once none is awaited after this, the vote is over."""
@@ -72,12 +89,12 @@ class Election:
     def _widen_if_in_doubt(self) -> None:
         """Add a seat for each of the ballot's doubts that is above the best agreement."""
         texts = list(self._texts.values())
-        if len(texts) > 1:
-            best = max(mean_similarities(self._similarities(texts)))
-        elif texts[0].strip() and not self._repaired:
-            best = 1.0
-        else:
+        if all(map(is_in_doubt, self._answers.values())):
             best = 0.0
+        elif len(texts) > 1:
+            best = max(mean_similarities(self._similarities(texts)))
+        else:
+            best = 1.0
         for doubt in self._doubts:
             if best < doubt:
                 self._committee += 1
@@ -86,60 +103,91 @@ class Election:
     def _has_asked(self, system: str) -> bool:
         return system in self.awaited or system in self._texts or system in self._failures
 
-    def record(self, system: str, outcome: Outcome, repaired: bool = False) -> None:
+    def _asked(self) -> list[str]:
+        return [system for system in self._ballot.ranking if self._has_asked(system)]
+
+    def record(self, system: str, answer: Answer) -> None:
+        if isinstance(answer.outcome, Failure):
+            self.record_failure(system, answer.outcome)
+            return
         self.awaited.remove(system)
-        if isinstance(outcome, Failure):
-            self._failures[system] = outcome
-        else:
-            self._texts[system] = outcome
-            if repaired and self._rules.voting.protect:
-                self._repaired.add(system)
+        self._texts[system] = answer.outcome
+        if not self._rules.voting.protect:
+            answer = replace(answer, repaired=False, warnings=())
+        self._answers[system] = answer
+
+    def record_failure(self, system: str, failure: Failure) -> None:
+        self.awaited.remove(system)
+        self._failures[system] = failure
 
     def cut_short(self) -> None:
         """End the vote with the candidates that it has."""
         self._is_overdue = True
         for system in list(self.awaited):
-            self.record(system, _TOO_LATE)
+            self.record_failure(system, _TOO_LATE)
 
-    def conclude(self, knowledge: Knowledge) -> Verdict:
-        """Pick the winner and learn. Only candidates with a text count, in the file's order."""
-        ballot = self._ballot
-        policy = self._rules.policy
-        answered = [system for system in self._systems if system in self._texts]
-        agreement: dict[str, float] = {}
-        chosen = answered[0] if answered else None
-        if len(answered) > 1:
-            lesson = self._compare(answered)
-            agreement.update(lesson.agreement)
-            eligible = [system for system in answered if system not in self._repaired] or answered
-            corrected = {
-                system: agreement[system] + ballot.corrections.get(system, 0.0)
-                for system in eligible
-            }
-            chosen = winner(corrected, ballot.expertise)
-            beliefs = {system: knowledge.latest(system) for system in self._systems}
-            knowledge.learned |= policy.study(beliefs, ballot, lesson, self._random)
-        asked = [system for system in ballot.ranking if self._has_asked(system)]
-        knowledge.ledger = policy.spend(knowledge.ledger, self._facts, len(asked))
-        if self._trusted is None:
-            knowledge.count_request(asked, chosen)
-        candidates = tuple(
-            Candidate(
-                system=system,
-                text=self._texts.get(system),
-                error=self._failures.get(system),
-                repaired=system in self._repaired,
-                agreement=agreement.get(system),
-                expertise=ballot.expertise.get(system),
-            )
-            for system in asked
-        )
+    def conclude(self, learners: Iterable[Knowledge]) -> Verdict:
+        """Pick the winner, and teach each of the `learners` what the vote has shown."""
+        # In the file's order, which breaks ties.
+        answers = {name: self._answers[name] for name in self._systems if name in self._answers}
+        lesson = self._compare(answers) if answers else None
+        chosen = None
+        if lesson:
+            eligible = soundest(answers) if self._rules.voting.protect else list(answers)
+            chosen = self._rules.policy.choose(eligible, self._ballot, lesson)
+        for knowledge in learners:
+            self._teach(knowledge, lesson, chosen)
+
+        agreement = lesson.agreement if lesson else {}
+        candidates = tuple(self._candidate(name, agreement.get(name)) for name in self._asked())
         if chosen is None:
             return Verdict(candidates=candidates, error=self._no_answer())
-        return Verdict(self._texts[chosen], chosen, agreement.get(chosen), candidates)
+        return Verdict(
+            text=self._texts[chosen],
+            system=chosen,
+            agreement=agreement.get(chosen),
+            candidates=candidates,
+            warnings=answers[chosen].warnings,
+            quality=quality(
+                answers[chosen], agreement.get(chosen), self._ballot.expertise.get(chosen)
+            ),
+        )
 
-    def _compare(self, answered: list[str]) -> Lesson:
-        texts = [self._texts[system] for system in answered]
+    def _teach(self, knowledge: Knowledge, lesson: Lesson | None, chosen: str | None) -> None:
+        policy, asked = self._rules.policy, self._asked()
+        if lesson:
+            beliefs = {system: knowledge.latest(system) for system in self._systems}
+            knowledge.learned |= policy.study(beliefs, self._ballot, lesson, self._random)
+        knowledge.ledger = policy.spend(knowledge.ledger, self._facts, len(asked))
+        if not self.is_feedback:
+            knowledge.count_request(asked, chosen)
+
+    def _candidate(self, system: str, agreement: float | None) -> Candidate:
+        expertise = self._ballot.expertise.get(system)
+        if system in self._failures:
+            error = self._failures[system]
+            return Candidate(system=system, error=error, agreement=None, expertise=expertise)
+        answer = self._answers[system]
+        return Candidate(
+            system=system,
+            text=self._texts[system],
+            repaired=answer.repaired,
+            warnings=answer.warnings,
+            confidence=answer.confidence,
+            agreement=agreement,
+            expertise=expertise,
+        )
+
+    def _compare(self, answers: dict[str, Answer]) -> Lesson:
+        confidences = {
+            system: answer.confidence
+            for system, answer in answers.items()
+            if answer.confidence is not None
+        }
+        lesson = Lesson(self._facts, list(answers), warned_alone(answers), confidences)
+        if len(answers) == 1:
+            return lesson
+        texts = [self._texts[system] for system in answers]
         closeness = None
         if self._trusted is None:
             similarities = self._similarities(texts)
@@ -147,9 +195,9 @@ class Election:
             # The trusted translation is the last row, and the last column of every row.
             *rows, trusted_row = self._similarities([*texts, self._trusted])
             similarities = [row[:-1] for row in rows]
-            closeness = dict(zip(answered, trusted_row[:-1], strict=True))
-        agreement = dict(zip(answered, mean_similarities(similarities), strict=True))
-        return Lesson(self._facts, agreement, similarities, closeness)
+            closeness = dict(zip(answers, trusted_row[:-1], strict=True))
+        agreement = dict(zip(answers, mean_similarities(similarities), strict=True))
+        return lesson._replace(agreement=agreement, similarities=similarities, closeness=closeness)
 
     def _similarities(self, texts: list[str]) -> list[list[float]]:
         words = [words_of(text, self._format) for text in texts]

@@ -39,6 +39,7 @@ class Entry(Struct, frozen=True, omit_defaults=True, gc=False):
     domain: str | None = None
     translation: str | None = None
     format: str = "text"
+    scope: str | None = None
 
 
 class _Request(Request, frozen=True):
@@ -87,6 +88,7 @@ def read_entry(
         deadline=None if request.deadline_ms is None else now + request.deadline_ms / 1000,
         refusal=refusal,
         domain=None if refusal else request.domain,
+        scope=None if refusal else request.scope or None,
         format="html" if request.format == "html" and not refusal else "text",
     )
 
@@ -107,6 +109,7 @@ def _feedback(request: _Request, refusal: Failure | None, offset: int, now: floa
         request.target,
         request.text,
         domain=request.domain,
+        scope=request.scope or None,
         translation=translation,
         format=request.format or "text",
     )
@@ -140,8 +143,9 @@ def _over_limits(request: _Request, meta: bytes) -> dict[str, str]:
         over["meta"] = f"is nested more than {limits.META_DEPTH} deep"
     if max(len(request.source), len(request.target)) > limits.TOKEN_LENGTH:
         over["a language tag"] = f"is over {limits.TOKEN_LENGTH} characters"
-    if len(request.domain or "") > limits.TOKEN_LENGTH:
-        over["domain"] = f"is over {limits.TOKEN_LENGTH} characters"
+    for name, label in (("domain", request.domain), ("scope", request.scope)):
+        if len(label or "") > limits.TOKEN_LENGTH:
+            over[name] = f"is over {limits.TOKEN_LENGTH} characters"
     return over
 
 

@@ -30,12 +30,12 @@ class LearnedFeedback(NamedTuple):
     task: str
     entry: Entry
     pair: Pair | None
-    asked: list[str]
+    decoded_by: list[str]
 
 
-def learned_feedback(opened: Opened, verdict: Verdict) -> LearnedFeedback:
-    asked = [candidate.system for candidate in verdict.candidates]
-    return LearnedFeedback(opened.task, opened.entry, _pair(opened), asked)
+def learned_feedback(opened: Opened) -> LearnedFeedback:
+    decoded_by = opened.vote.decoded_by if isinstance(opened.vote, Election) else []
+    return LearnedFeedback(opened.task, opened.entry, _pair(opened), decoded_by)
 
 
 def encoded_result(
@@ -55,6 +55,8 @@ def encoded_result(
         text=verdict.text,
         system=verdict.system,
         agreement=verdict.agreement,
+        warnings=verdict.warnings,
+        quality=verdict.quality,
         candidates=verdict.candidates,
         error=verdict.error,
     )

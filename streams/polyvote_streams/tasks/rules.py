@@ -12,6 +12,8 @@ from polyvote_streams.voting.agreement import similarities
 from polyvote_streams.voting.policies import policy_for
 from polyvote_streams.voting.policy import Ledger, RequestFacts
 
+_Table = dict[str, float]
+
 
 class Rules:
     def __init__(
@@ -25,7 +27,8 @@ class Rules:
         self.systems_by_pair = ecosystem.systems_by_pair()
         self.similarities = similarities
         self.max_decodes = ecosystem.voting.max_decodes
-        self._priors = {PriorsKey.parse(key): table for key, table in ecosystem.priors.items()}
+        self._priors = _by_key(ecosystem.priors)
+        self._reference_scores = _by_key(ecosystem.reference_scores)
         self._costs = {
             pair: {name: ecosystem.systems[name].cost for name in names}
             for pair, names in self.systems_by_pair.items()
@@ -46,12 +49,15 @@ class Rules:
                 raise UnreadableError("bad_feedback", pair.message)
 
     def facts_of(self, pair: Pair, entry: Entry, ledger: Ledger) -> RequestFacts:
-        """What the policy may know of a request. A domain with no priors takes its pair's."""
-        of_domain = self._priors.get(PriorsKey(pair, entry.domain))
-        priors = of_domain or self._priors.get(PriorsKey(pair), {})
-        is_feedback = entry.translation is not None
+        """What the policy may know of a request."""
+        key = PriorsKey(pair, entry.domain)
         return RequestFacts(
-            len(entry.text.strip().encode()), ledger, priors, self._costs[pair], is_feedback
+            text_bytes=len(entry.text.strip().encode()),
+            ledger=ledger,
+            priors=_table_for(key, self._priors),
+            reference_scores=_table_for(key, self._reference_scores),
+            costs=self._costs[pair],
+            is_feedback=entry.translation is not None,
         )
 
     def round_end(self, start: int) -> int:
@@ -74,6 +80,17 @@ class Rules:
         has_committees = self.voting.policy in ("voting-2-real", "voting-2-binary")
         if self.max_decodes < 3 or (has_committees and self.voting.committee < 3):
             found.append("a committee of fewer than three cannot tell which candidate is better")
-        if self._priors and self.voting.policy != "voting-2-audit":
-            found.append(f"{self.voting.policy} ignores priors; voting-2-audit uses them")
+        if (self._priors or self._reference_scores) and self.voting.policy != "voting-2-audit":
+            found.append(
+                f"{self.voting.policy} ignores priors and reference scores; use voting-2-audit"
+            )
         return found
+
+
+def _by_key(tables: dict[str, _Table]) -> dict[PriorsKey, _Table]:
+    return {PriorsKey.parse(key): table for key, table in tables.items()}
+
+
+def _table_for(key: PriorsKey, tables: dict[PriorsKey, _Table]) -> _Table:
+    """A domain that has no table of its own takes its pair's."""
+    return tables.get(key) or tables.get(PriorsKey(key.pair), {})

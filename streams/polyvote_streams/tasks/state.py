@@ -20,12 +20,21 @@ class Knowledge(Struct, omit_defaults=True):
     learned: dict[str, Belief] = {}
     frozen_ledger: Ledger = Ledger()
     ledger: Ledger = Ledger()
+    # Whether this round's first election is to begin by taking the pool's beliefs.
+    awaits_pool: bool = False
 
     def at_round_start(self, systems: list[str]) -> dict[str, Belief]:
         return {system: self.frozen.get(system, _UNKNOWN) for system in systems}
 
     def latest(self, system: str) -> Belief:
         return self.learned.get(system) or self.frozen.get(system, _UNKNOWN)
+
+    def start_from(self, beliefs: dict[str, Belief], ledger: Ledger) -> None:
+        """Believe what others have learned. The counts stay the task's own."""
+        for system, belief in beliefs.items():
+            own = self.latest(system)
+            self.frozen[system] = replace(belief, asked=own.asked, chosen=own.chosen)
+        self.frozen_ledger = self.ledger = ledger
 
     def count_request(self, asked: list[str], chosen: str | None) -> None:
         for system in asked:
@@ -64,7 +73,16 @@ class TaskState(Struct, omit_defaults=True):
         self.pairs[pair] = self.pairs.pop(pair, Knowledge())
         return self.pairs[pair]
 
-    def begin_round(self, end: int) -> None:
+    def to_start_in(self, pair: str) -> Knowledge:
+        """Return the pair's knowledge. If there is none it is made, and kept if there is room."""
+        if pair in self.pairs:
+            return self.pairs[pair]
+        knowledge = Knowledge(awaits_pool=True)
+        if self._size() < _MOST_BELIEFS:
+            self.pairs[pair] = knowledge
+        return knowledge
+
+    def begin_round(self, end: int, awaits_pool: bool) -> None:
         """Freeze what the last round learned, so that this one's committees are drawn from it."""
         self.round_end = end
         self.round_has_feedback = False
@@ -72,6 +90,7 @@ class TaskState(Struct, omit_defaults=True):
             knowledge.frozen |= knowledge.learned
             knowledge.learned = {}
             knowledge.frozen_ledger = knowledge.ledger
+            knowledge.awaits_pool = awaits_pool
         # Only between rounds, since a request that opens later must find what its peers found.
         while len(self.pairs) > 1 and self._size() > _MOST_BELIEFS:
             used_longest_ago = next(iter(self.pairs))

@@ -5,6 +5,8 @@
   request after feedback starts a new one, and so gains from it.
 - Committees come from the beliefs at the round's start, and lessons are applied in the order of
   places. So no result depends on timing, and `state` with the waiting entries is the whole state.
+- With `share`, a young task takes the pool's beliefs as each round begins, and keeps them in its
+  state. Its results then depend on how far other tasks have come.
 """
 
 from collections import deque
@@ -12,13 +14,19 @@ from collections.abc import Iterable, Iterator
 from random import Random
 from typing import NamedTuple
 
+from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Failure
 from polyvote_streams.tasks.election import Election, Verdict
 from polyvote_streams.tasks.intake import Entry
+from polyvote_streams.tasks.pool import Pool, PoolKey
 from polyvote_streams.tasks.rules import Rules
 from polyvote_streams.tasks.state import Knowledge, TaskState
+from polyvote_text.language_detection import is_already_translated
 from polyvote_text.markup.errors import PastLimitError
 from polyvote_text.words import source_words
+
+# So that tasks which start together also learn together. After this a task goes its own way.
+_PLACES_THAT_FOLLOW_THE_POOL = 10
 
 
 class Opened(NamedTuple):
@@ -32,11 +40,12 @@ class Opened(NamedTuple):
 
 class Task:
     def __init__(
-        self, name: str, rules: Rules, state: TaskState, waiting: Iterable[Entry] = ()
+        self, name: str, rules: Rules, pool: Pool, state: TaskState, waiting: Iterable[Entry] = ()
     ) -> None:
         self.name = name
         self.state = state
         self._rules = rules
+        self._pool = pool
         self._queued = deque(waiting)
         self._opened: deque[Opened] = deque()
 
@@ -57,7 +66,9 @@ class Task:
         """Open the queued requests that belong to the current round."""
         state = self.state
         if state.settled == state.round_end:
-            state.begin_round(self._rules.round_end(state.settled))
+            is_young = state.settled < _PLACES_THAT_FOLLOW_THE_POOL
+            end = self._rules.round_end(state.settled)
+            state.begin_round(end, awaits_pool=is_young and self._rules.voting.share)
         while self._queued:
             place = state.settled + len(self._opened)
             if place >= state.round_end:
@@ -82,15 +93,38 @@ class Task:
         if isinstance(pair, Failure):
             return Verdict(error=pair)
         try:
-            if not source_words(entry.text, entry.format).strip():
-                return Verdict(text=entry.text)
+            words = source_words(entry.text, entry.format)
         except PastLimitError as error:
             return Verdict(error=Failure("too_long", str(error)))
+        if not words.strip() or (self._rules.voting.protect and is_already_translated(words, pair)):
+            return Verdict(text=entry.text)
         if entry.translation is not None and not self._rules.policy.learns:
             return Verdict()
-        knowledge = self.state.pairs.get(str(pair)) or Knowledge()
         random = Random(f"{self._rules.voting.seed}:{place}:{self.name}")
-        return Election(self._rules, pair, entry, knowledge, random)
+        return Election(self._rules, pair, entry, self._knowledge_for(entry, pair), random)
+
+    def _knowledge_for(self, entry: Entry, pair: Pair) -> Knowledge:
+        """What the entry's committee is drawn from."""
+        if not self._rules.voting.share:
+            return self.state.pairs.get(str(pair)) or Knowledge()
+        knowledge = self.state.to_start_in(str(pair))
+        pooled = self._pool.get(PoolKey.of(entry, pair))
+        if knowledge.awaits_pool and pooled:
+            beliefs = {
+                system: self._rules.policy.inherited(pooled.knowledge.latest(system))
+                for system in self._rules.systems_by_pair[pair]
+            }
+            knowledge.start_from(beliefs, pooled.knowledge.ledger)
+        knowledge.awaits_pool = False
+        return knowledge
+
+    def _learners_from(self, entry: Entry, pair: Pair) -> list[Knowledge]:
+        """What the entry's lesson is added to."""
+        systems = len(self._rules.systems_by_pair[pair])
+        learners = [self.state.to_learn_in(str(pair), systems)]
+        if self._rules.voting.share:
+            learners.append(self._pool.to_learn_in(PoolKey.of(entry, pair)))
+        return learners
 
     def settle(self) -> Iterator[tuple[Opened, Verdict, int | None]]:
         """Conclude, in order, those that wait for nothing. Feedback has no sequence number."""
@@ -99,8 +133,7 @@ class Task:
             if isinstance(vote, Election):
                 if vote.awaited:
                     return
-                systems = len(self._rules.systems_by_pair[vote.pair])
-                vote = vote.conclude(self.state.to_learn_in(str(vote.pair), systems))
+                vote = vote.conclude(self._learners_from(self._opened[0].entry, vote.pair))
             self.state.settled += 1
             opened = self._opened.popleft()
             if opened.entry.translation is None:

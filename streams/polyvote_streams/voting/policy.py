@@ -1,7 +1,7 @@
 """What every policy is told and what it offers, and the rule that picks the winner."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from random import Random
 from typing import ClassVar, NamedTuple
 
@@ -38,6 +38,7 @@ class RequestFacts(NamedTuple):
     text_bytes: int
     ledger: Ledger
     priors: Mapping[str, float]
+    reference_scores: Mapping[str, float]
     costs: Mapping[str, float]
     is_feedback: bool = False
 
@@ -57,14 +58,18 @@ class Ballot(NamedTuple):
 
 
 class Lesson(NamedTuple):
-    """Two or more candidates, compared. `similarities` has its rows in the order of `agreement`.
+    """One election's candidates, compared. A lone one has no `agreement` or `similarities`.
 
-    For feedback, `closeness` is each candidate's similarity to the trusted translation.
+    `similarities` has its rows in the order of `answered`. `warned` are those with a warning that
+    another avoided. For feedback, `closeness` is each one's similarity to the trusted translation.
     """
 
     facts: RequestFacts
-    agreement: Mapping[str, float]
-    similarities: Sequence[Sequence[float]]
+    answered: Sequence[str]
+    warned: Collection[str]
+    confidences: Mapping[str, float]
+    agreement: Mapping[str, float] = {}
+    similarities: Sequence[Sequence[float]] = ()
     closeness: Mapping[str, float] | None = None
 
 
@@ -92,6 +97,18 @@ class Policy(ABC):
     @abstractmethod
     def estimate(self, belief: Belief) -> Estimate | None: ...
 
+    def choose(self, eligible: Sequence[str], ballot: Ballot, lesson: Lesson) -> str:
+        """Pick the winner among the `eligible` candidates, which come in the file's order."""
+        agreement = {
+            system: lesson.agreement.get(system, 0.0) + ballot.corrections.get(system, 0.0)
+            for system in eligible
+        }
+        return winner(agreement, ballot.expertise)
+
+    def inherited(self, pooled: Belief) -> Belief:
+        """The belief that a new task starts with, given that of the pool."""
+        return pooled
+
     def spend(self, ledger: Ledger, facts: RequestFacts, decodes: int) -> Ledger:
         return ledger
 
@@ -112,7 +129,11 @@ class PaperPolicy(Policy):
     def study(
         self, beliefs: Mapping[str, Belief], ballot: Ballot, lesson: Lesson, random: Random
     ) -> dict[str, Belief]:
-        scores = lesson.closeness or lesson.agreement
+        measured = lesson.closeness or lesson.agreement
+        # Nothing is warned with `protect = false`, which is the paper.
+        scores = {
+            system: 0.0 if system in lesson.warned else measured[system] for system in measured
+        }
         return {
             system: self.learn(beliefs[system], scores[system], random)
             for system in ballot.ranking

@@ -116,7 +116,7 @@ class Voting2Audit(Policy):
     def study(
         self, beliefs: Mapping[str, Belief], ballot: Ballot, lesson: Lesson, random: Random
     ) -> dict[str, Belief]:
-        return evidence.after_lesson(beliefs, lesson)
+        return evidence.after_lesson(beliefs, lesson) if lesson.agreement else {}
 
     def estimate(self, belief: Belief) -> Estimate | None:
         """From the task's own evidence: priors belong to the file."""

@@ -3,6 +3,7 @@ import pytest
 
 from polyvote import Request, Translator
 from polyvote_schemas.work import Job
+from polyvote_workers.engines.drafts import Draft
 from polyvote_workers.engines.engine import Decoded
 from polyvote_workers.loaded_system import LoadedSystem
 from tests.support.documents import record_systems, shouted
@@ -26,7 +27,7 @@ class Shouting:
     def translate(self, texts, pair):
         self.batches.append(list(texts))
         outcomes = ["LOST" if "lose" in text else shouted(text) for text in texts]
-        return Decoded(outcomes, repaired=frozenset(n for n, t in enumerate(texts) if "mend" in t))
+        return Decoded([Draft(outcome, repaired="MEND" in outcome) for outcome in outcomes])
 
 
 @pytest.fixture

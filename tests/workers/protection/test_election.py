@@ -4,6 +4,7 @@ import pytest
 
 from polyvote import Translator
 from polyvote_schemas.ecosystem import PolicyName
+from polyvote_schemas.work import Answer
 from tests.support.machine import Machine
 
 
@@ -13,7 +14,7 @@ def vote(repaired, **voting):
     machine.request()
     for system, job in machine.jobs:
         text = "quite other words" if system == "c" else "the very same words"
-        machine.dispatcher.answer(system, job.offset, text, system in repaired)
+        machine.dispatcher.answer(system, Answer(job.offset, text, system in repaired))
     machine.collect()
     [result] = machine.results
     return result.system, {c.system for c in result.candidates if c.repaired}
@@ -31,7 +32,7 @@ def test_a_lone_leader_that_needed_repair_gets_rivals(repaired, asked):
     machine.request()
     [(system, job)] = machine.jobs
     machine.jobs.clear()
-    machine.dispatcher.answer(system, job.offset, "some words", repaired)
+    machine.dispatcher.answer(system, Answer(job.offset, "some words", repaired))
     machine.collect()
     assert len(machine.jobs) == asked
 

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from polyvote_schemas.ecosystem import CTranslate2System
 from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Failure
-from polyvote_schemas.work import Outcome
 from polyvote_text.languages import Language
 from polyvote_text.sentences import sentences_that_fit
-from polyvote_workers.engines.engine import Decoded, assembled
-from polyvote_workers.models.decoding import SENTENCE_TOKENS, Decoder
+from polyvote_workers.engines.drafts import Draft, Reply, assembled
+from polyvote_workers.engines.engine import Decoded
+from polyvote_workers.models.decoding import SENTENCE_TOKENS, DecodedSentence, Decoder
 from polyvote_workers.models.prompts import prompt_for
 from polyvote_workers.models.runtime import load_model
 from polyvote_workers.models.unknowns import matters
@@ -51,18 +51,12 @@ class CTranslate2Engine:
         ]
         decoding = self._decoder.decode(sentences, self._prompts[pair], target)
 
-        unread = iter(decoding.sentences)
-        outcomes: list[Outcome] = []
-        repaired: set[int] = set()
-        for place, segments in enumerate(segments_by_text):
+        unread = map(_reply, decoding.sentences)
+        replies = []
+        for segments in segments_by_text:
             found = [next(unread) if segment.tokens else None for segment in segments]
-            translations = [sentence.outcome if sentence else None for sentence in found]
-            outcomes.append(assembled([segment.text for segment in segments], translations, target))
-            if any(sentence.had_loop for sentence in found if sentence):
-                repaired.add(place)
-        return Decoded(
-            outcomes, decoding.source_tokens, decoding.target_tokens, frozenset(repaired)
-        )
+            replies.append(assembled([segment.text for segment in segments], found, target))
+        return Decoded(replies, decoding.source_tokens, decoding.target_tokens)
 
     def unspellable(self, text: str) -> set[str]:
         # Most texts have none, and a letter with a combining accent is spelled only as a whole.
@@ -88,3 +82,9 @@ class CTranslate2Engine:
         tokens = self._tokeniser.encode(segment.strip())
         has_words = any(map(str.isalpha, segment)) and self._tokeniser.has_known_letter(tokens)
         return tokens if has_words else []
+
+
+def _reply(sentence: DecodedSentence) -> Reply:
+    if isinstance(sentence.outcome, Failure):
+        return sentence.outcome
+    return Draft(sentence.outcome, repaired=sentence.had_loop, confidence=sentence.confidence)

@@ -13,12 +13,17 @@ from polyvote_schemas.ecosystem import PythonSystem
 from polyvote_schemas.errors import EcosystemError
 from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Failure
-from polyvote_schemas.work import Outcome
+from polyvote_schemas.work import Confidence, Outcome
+from polyvote_workers.engines.drafts import Draft, Reply, reply_of
 from polyvote_workers.engines.engine import Decoded
 
 _ENTRY_POINTS = "polyvote.engines"
+_Returned = Outcome | tuple[str, Confidence | None]
 _WRONG_SHAPE = Failure(
-    "bad_answer", "translate must return a list with a str or a Failure for each text", True
+    "bad_answer",
+    "translate must return a list with, for each text, a str, a Failure, "
+    "or a str and a confidence from 0 to 1",
+    retryable=True,
 )
 
 
@@ -36,10 +41,19 @@ class PythonEngine:
         returned = self._translate(list(texts), pair.source, pair.target)
         try:
             # By way of JSON, as on Kafka, so that what cannot be sent fails here.
-            outcomes = msgspec.json.decode(msgspec.json.encode(returned), type=list[Outcome])
+            items = msgspec.json.decode(msgspec.json.encode(returned), type=list[_Returned])
         except (TypeError, ValueError, msgspec.MsgspecError):
-            outcomes = []
-        return Decoded(outcomes if len(outcomes) == len(texts) else [_WRONG_SHAPE] * len(texts))
+            items = []
+        if len(items) != len(texts):
+            return Decoded([_WRONG_SHAPE] * len(texts))
+        return Decoded(list(map(_reply, items)))
+
+
+def _reply(item: _Returned) -> Reply:
+    if isinstance(item, tuple):
+        text, confidence = item
+        return Draft(text, confidence=confidence)
+    return reply_of(item)
 
 
 def _find(factory: str) -> Any:

@@ -6,8 +6,10 @@ from pathlib import Path
 from polyvote_schemas.ecosystem import RecordedSystem
 from polyvote_schemas.errors import EcosystemError, UsageError
 from polyvote_schemas.languages import Pair
+from polyvote_schemas.line_numbers import read_confidences
 from polyvote_schemas.messages import Failure
 from polyvote_schemas.text_files import read_text, split_lines
+from polyvote_workers.engines.drafts import Draft
 from polyvote_workers.engines.engine import Decoded
 
 _NOT_RECORDED = Failure("not_recorded", "the text is not a line of this system's source file")
@@ -24,13 +26,14 @@ class RecordedEngine:
                 f"output: {system.output} has {len(outputs)} lines, "
                 f"but {system.source} has {len(sources)}"
             )
+        confidences = _confidences(system.confidences, shared)
         # A request carries no line number, so a repeated source line gets its first output.
-        self._outputs: dict[str, str] = {}
-        for source, output in zip(sources, outputs, strict=False):
-            self._outputs.setdefault(source.strip(), output)
+        self._drafts: dict[str, Draft] = {}
+        for source, output, confidence in zip(sources, outputs, confidences, strict=False):
+            self._drafts.setdefault(source.strip(), Draft(output, confidence=confidence))
 
     def translate(self, texts: Sequence[str], pair: Pair) -> Decoded:
-        return Decoded([self._outputs.get(text.strip(), _NOT_RECORDED) for text in texts])
+        return Decoded([self._drafts.get(text.strip(), _NOT_RECORDED) for text in texts])
 
 
 def _lines(key: str, path: str) -> list[str]:
@@ -38,3 +41,12 @@ def _lines(key: str, path: str) -> list[str]:
         return split_lines(read_text(Path(path)))
     except UsageError as error:
         raise EcosystemError(f"{key}: {error}") from error
+
+
+def _confidences(path: str | None, lines: int) -> list[float | None]:
+    if path is None:
+        return [None] * lines
+    try:
+        return read_confidences(Path(path), lines)
+    except UsageError as error:
+        raise EcosystemError(f"confidences: {error}") from error

@@ -33,6 +33,7 @@ _UNSPELLABLE = Failure("unspellable", "the model lost a character that it has no
 class DecodedSentence(NamedTuple):
     outcome: Outcome
     had_loop: bool = False
+    confidence: float | None = None
 
 
 class Decoding(NamedTuple):
@@ -58,6 +59,7 @@ class Decoder:
         outcomes: list[Outcome] = [_UNFINISHED] * len(sentences)
         source_tokens = target_tokens = 0
         looped: set[int] = set()
+        confidences: dict[int, float] = {}
         letters = SMALL_ONLY.get(language, "") if self._tokeniser.family == "T5" else ""
         for options in _ATTEMPTS:
             waiting = [index for index, outcome in enumerate(outcomes) if outcome is _UNFINISHED]
@@ -65,7 +67,11 @@ class Decoder:
                 break
             inputs = [[*prompt.source, *sentences[index], END] for index in waiting]
             longest = max(longest_output(sentences[index]) for index in waiting)
-            outputs = self._search(inputs, prompt.target, longest, options)
+            results = self._search(inputs, prompt.target, longest, options)
+            outputs = [result.hypotheses[0] for result in results]
+            for index, result in zip(waiting, results, strict=True):
+                # A score is the mean log-probability of the output's tokens.
+                confidences[index] = math.exp(min(result.scores[0], 0))
             source_tokens += sum(map(len, inputs))
             target_tokens += sum(map(len, outputs))
             for index, prompted, output in zip(waiting, inputs, outputs, strict=True):
@@ -75,13 +81,14 @@ class Decoder:
                     looped.add(index)
                 outcomes[index] = self._outcome(sentences[index], prompted, tokens, letters)
         decoded = [
-            DecodedSentence(outcome, index in looped) for index, outcome in enumerate(outcomes)
+            DecodedSentence(outcome, index in looped, confidences.get(index))
+            for index, outcome in enumerate(outcomes)
         ]
         return Decoding(decoded, source_tokens, target_tokens)
 
     def _search(
         self, inputs: list[list[str]], prefix: list[str], longest: int, options: dict[str, Any]
-    ) -> list[list[str]]:
+    ) -> list[Any]:
         with self._model.turn:
             results = self._model.translator.translate_batch(
                 inputs,
@@ -90,10 +97,11 @@ class Decoder:
                 max_input_length=0,
                 max_decoding_length=len(prefix) + longest,
                 return_end_token=True,
+                return_scores=True,
                 **self._batching(inputs),
                 **options,
             )
-        return [result.hypotheses[0] for result in results]
+        return list(results)
 
     def _batching(self, inputs: list[list[str]]) -> dict[str, Any]:
         """Equal shares for the cores or GPUs, unless that makes them too small or too large."""

@@ -9,7 +9,8 @@ from polyvote_schemas.messages import Failure
 from polyvote_text.checks.clipping import is_clipped
 from polyvote_text.checks.loops import text_without_loops
 from polyvote_text.sentences import halves, rejoin, split_sentences
-from polyvote_workers.protection.plans import Draft, Plan, Reply, all_of, as_repaired
+from polyvote_workers.engines.drafts import Draft, Reply, made_from
+from polyvote_workers.protection.plans import Plan, all_of, as_repaired
 
 _CLIPPED = Failure("clipped", "the translation leaves out most of the text")
 _GARBLED = Failure("unspellable", "the translation has a mark for an unknown character")
@@ -44,7 +45,8 @@ def ask(text: str, languages: Pair) -> Plan[Reply]:
 def ask_past_a_copy(text: str, languages: Pair, is_whole: Callable[[str], bool]) -> Plan[Reply]:
     """Ask for the text, and again in small letters if it is only copied, as titles often are."""
     reply = yield from ask(text, languages)
-    if reply != Draft(text) or len(_WORD.findall(text)) < 2:
+    is_copy = isinstance(reply, Draft) and reply.text == text and not reply.repaired
+    if not is_copy or len(_WORD.findall(text)) < 2:
         return reply
     for count in (_THE_FIRST, _ALL):
         lowered = _CAPITAL.sub(lambda capital: capital[0].lower(), text, count=count)
@@ -53,7 +55,7 @@ def ask_past_a_copy(text: str, languages: Pair, is_whole: Callable[[str], bool])
             continue
         if is_whole(other.text) and not other.repaired:
             first = other.text[0].upper() if text[0].isupper() else other.text[0]
-            return Draft(first + other.text[1:])
+            return other._replace(text=first + other.text[1:])
     return reply
 
 
@@ -68,8 +70,7 @@ def in_segments(
         None if draft.text.strip() == segment.strip() else draft.text.strip()
         for segment, draft in zip(segments, drafts, strict=True)
     ]
-    text = rejoin(segments, translations, languages.target)
-    return Draft(text, any(draft.repaired for draft in drafts))
+    return made_from(drafts, rejoin(segments, translations, languages.target))
 
 
 def _ask_once(text: str) -> Plan[Reply]:
@@ -81,5 +82,5 @@ def _ask_once(text: str) -> Plan[Reply]:
     if any(mark in reply.text and mark not in text for mark in _UNKNOWN_MARKS):
         return _GARBLED
     if (cut := text_without_loops(text, reply.text)) != reply.text:
-        reply = Draft(cut, repaired=True)
+        reply = reply._replace(text=cut, repaired=True)
     return _CLIPPED if is_clipped(text, reply.text) else reply

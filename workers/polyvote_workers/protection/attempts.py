@@ -9,9 +9,10 @@ from polyvote_schemas.messages import Failure
 from polyvote_text.checks.damage import is_intact
 from polyvote_text.markup.pieces import Kind, Piece, joined, refined
 from polyvote_text.placeholders.parsing import branches, parse, words_with
+from polyvote_workers.engines.drafts import Draft, Reply, made_from
 from polyvote_workers.protection.asking import ask, ask_past_a_copy, in_segments, is_mendable
 from polyvote_workers.protection.glossary import Glossary, uses_terms
-from polyvote_workers.protection.plans import Draft, Plan, Reply, all_of, as_repaired, together
+from polyvote_workers.protection.plans import Plan, all_of, as_repaired, together
 from polyvote_workers.protection.sentences import sentences
 from polyvote_workers.protection.stand_ins import STYLES, Masked
 from polyvote_workers.protection.tags import Retagger, phrases, untagged
@@ -74,7 +75,7 @@ class Attempts:
         cut = list(sentences(pieces, self._languages.source))
         plans = map(self._sentence, cut)
         reply = yield from in_segments(list(map(joined, cut)), plans, self._languages)
-        return as_repaired(reply) if any(draft.repaired for draft in drafts) else reply
+        return reply if isinstance(reply, Failure) else made_from([reply, *drafts], reply.text)
 
     def _choice(self, text: str) -> Plan[Reply]:
         syntax, messages = branches(text)
@@ -84,7 +85,7 @@ class Attempts:
         written = syntax[0]
         for draft, following_syntax in zip(drafts, syntax[1:], strict=True):
             written += draft.text + following_syntax
-        return Draft(written, any(draft.repaired for draft in drafts))
+        return made_from(drafts, written)
 
     def _sentence(self, pieces: list[Piece]) -> Plan[Reply]:
         source = joined(pieces)
@@ -94,10 +95,10 @@ class Attempts:
             reply = yield from self._masked(Masked(way.pieces, way.style))
             terms_to_find = [] if way.forces_terms else forced
             if _settles(reply, source, terms_to_find):
-                return as_repaired(reply) if way.forces_terms else reply
+                return _with_forced_term(reply) if way.forces_terms else reply
         plans = map(self._fragment, forced)
         reply = yield from in_segments([piece.source for piece in forced], plans, self._languages)
-        return as_repaired(reply)
+        return _with_forced_term(reply) if _has_terms(forced) else as_repaired(reply)
 
     def _unspellable_in(self, text: str) -> set[str]:
         return self._unspellable(text) if self._unspellable else set()
@@ -127,7 +128,7 @@ class Attempts:
             return _DAMAGED
         retagger = Retagger(source, alone)
         text = masked.restored(retagger.tagged(root, reply.text.strip()))
-        return Draft(text, reply.repaired or retagger.guessed)
+        return reply._replace(text=text, repaired=reply.repaired or retagger.guessed)
 
     def _fragment(self, piece: Piece) -> Plan[Reply]:
         if piece.kind is Kind.TEXT:
@@ -137,10 +138,20 @@ class Attempts:
 
 def _ways(free: list[Piece], forced: list[Piece]) -> list[_Way]:
     """The ways to try, best first. Left to itself a system inflects a term, so that comes first."""
-    if not any(piece.kind is Kind.TERM for piece in forced):
+    if not _has_terms(forced):
         return [_Way(free, style, forces_terms=False) for style in STYLES]
     unforced = _Way(free, STYLES[0], forces_terms=False)
     return [unforced, *(_Way(forced, style, forces_terms=True) for style in STYLES)]
+
+
+def _has_terms(pieces: list[Piece]) -> bool:
+    return any(piece.kind is Kind.TERM for piece in pieces)
+
+
+def _with_forced_term(reply: Reply) -> Reply:
+    if isinstance(reply, Failure):
+        return reply
+    return reply._replace(repaired=True, has_forced_term=True)
 
 
 def _is_wordy(piece: Piece) -> bool:

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from polyvote_schemas.errors import EcosystemError, UsageError
 from polyvote_schemas.languages import Pair, closest_pair
-from polyvote_schemas.messages import Failure
 from polyvote_text.languages import Language
+from polyvote_workers.engines.drafts import Reply
 from polyvote_workers.engines.engine import Decoded, Engine, Speller
 from polyvote_workers.protection.attempts import Attempts
 from polyvote_workers.protection.glossary import Glossary
 from polyvote_workers.protection.glossary_file import read_glossary
-from polyvote_workers.protection.plans import Draft, Reply, together
+from polyvote_workers.protection.plans import together
 
 
 def load_glossaries(paths: Mapping[str, str], pairs: Sequence[Pair]) -> dict[Pair, Glossary]:
@@ -44,23 +44,10 @@ class ProtectedEngine:
             try:
                 wanted = plan.send(replies) if replies else next(plan)
             except StopIteration as finished:
-                return _as_decoded(finished.value, source_tokens, target_tokens)
+                return Decoded(finished.value, source_tokens, target_tokens)
             if new := [text for text in dict.fromkeys(wanted) if text not in known]:
                 decoded = self._engine.translate(new, pair)
-                known.update(zip(new, _as_replies(decoded), strict=True))
+                known.update(zip(new, decoded.replies, strict=True))
                 source_tokens += decoded.source_tokens
                 target_tokens += decoded.target_tokens
             replies = [known[text] for text in wanted]
-
-
-def _as_replies(decoded: Decoded) -> list[Reply]:
-    return [
-        outcome if isinstance(outcome, Failure) else Draft(outcome, index in decoded.repaired)
-        for index, outcome in enumerate(decoded.outcomes)
-    ]
-
-
-def _as_decoded(replies: list[Reply], source_tokens: int, target_tokens: int) -> Decoded:
-    outcomes = [reply if isinstance(reply, Failure) else reply.text for reply in replies]
-    repaired = (i for i, reply in enumerate(replies) if isinstance(reply, Draft) and reply.repaired)
-    return Decoded(outcomes, source_tokens, target_tokens, frozenset(repaired))

@@ -5,19 +5,11 @@ So each text's attempts read from top to bottom, while the engine still gets one
 
 from collections.abc import Generator, Iterable
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from polyvote_schemas.messages import Failure
+from polyvote_workers.engines.drafts import Draft, Reply
 
-
-class Draft(NamedTuple):
-    """A translation. It is `repaired` if something in it was cut or placed without the system."""
-
-    text: str
-    repaired: bool = False
-
-
-Reply = Draft | Failure
 _Result = TypeVar("_Result")
 Plan = Generator[list[str], list[Reply], _Result]
 

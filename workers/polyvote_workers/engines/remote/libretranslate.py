@@ -12,6 +12,7 @@ from polyvote_schemas.ecosystem import LibreTranslateSystem
 from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Failure
 from polyvote_schemas.work import Outcome
+from polyvote_workers.engines.drafts import reply_of
 from polyvote_workers.engines.engine import Decoded
 from polyvote_workers.engines.remote.portions import in_portions
 from polyvote_workers.engines.remote.problems import bad_answer
@@ -37,9 +38,8 @@ class LibreTranslateEngine:
         self._most_characters = system.max_characters
 
     def translate(self, texts: Sequence[str], pair: Pair) -> Decoded:
-        return Decoded(
-            self._service.run(self._translate(CallGroup(self._concurrency), pair, texts))
-        )
+        outcomes = self._service.run(self._translate(CallGroup(self._concurrency), pair, texts))
+        return Decoded(list(map(reply_of, outcomes)))
 
     async def _translate(self, calls: CallGroup, pair: Pair, texts: Sequence[str]) -> list[Outcome]:
         in_calls = partial(self._in_calls, calls, pair)

@@ -12,6 +12,7 @@ from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Failure
 from polyvote_schemas.work import Outcome
 from polyvote_text.languages import Language, full_name
+from polyvote_workers.engines.drafts import reply_of
 from polyvote_workers.engines.engine import Decoded
 from polyvote_workers.engines.remote.completion import Usage, read_completion
 from polyvote_workers.engines.remote.portions import in_portions
@@ -52,8 +53,9 @@ class OpenAIEngine:
             return await asyncio.gather(*map(translate_one, portions))
 
         most = self._system.max_characters
+        outcomes = self._service.run(in_portions(texts, pair, most, translate_all))
         return Decoded(
-            self._service.run(in_portions(texts, pair, most, translate_all)),
+            list(map(reply_of, outcomes)),
             source_tokens=sum(max(usage.prompt_tokens or 0, 0) for usage in usages),
             target_tokens=sum(max(usage.completion_tokens or 0, 0) for usage in usages),
         )

@@ -7,7 +7,7 @@ from polyvote_schemas.messages import Failure
 from polyvote_schemas.work import Outcome
 from polyvote_text.languages import Language
 from polyvote_text.sentences import sentences_that_fit
-from polyvote_workers.engines.engine import assembled
+from polyvote_workers.engines.drafts import Draft, Reply, assembled, outcome_of
 
 _EMPTY = Failure("empty", "the service answered with no text")
 
@@ -29,9 +29,11 @@ async def in_portions(
         for portion in distinct
         if len(portion) <= most_characters and any(map(str.isalpha, portion))
     ]
-    outcomes = dict(zip(wanted, map(_trimmed, await translate(wanted)), strict=True))
+    replies = dict(zip(wanted, map(_trimmed, await translate(wanted)), strict=True))
     return [
-        assembled(portions, [outcomes.get(portion.strip()) for portion in portions], target)
+        outcome_of(
+            assembled(portions, [replies.get(portion.strip()) for portion in portions], target)
+        )
         for portions in portions_by_text
     ]
 
@@ -53,7 +55,7 @@ def _portions(text: str, language: str, most_characters: int) -> list[str]:
     return portions
 
 
-def _trimmed(outcome: Outcome) -> Outcome:
+def _trimmed(outcome: Outcome) -> Reply:
     if isinstance(outcome, Failure):
         return outcome
-    return outcome.strip() or _EMPTY
+    return Draft(outcome.strip()) if outcome.strip() else _EMPTY
