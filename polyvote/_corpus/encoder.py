@@ -13,8 +13,8 @@ from polyvote._output.progress import Advance, untracked
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.paths import model_folder
 
-# The model was trained on no more, so a longer text is encoded in chunks.
-_CHUNK_TOKENS = 128
+# The model was trained on no more, so a longer text is encoded in excerpts.
+_EXCERPT_TOKENS = 128
 _BATCH_TOKENS = 1024
 
 Floats = NDArray[np.float32]
@@ -41,7 +41,7 @@ class Encoded(NamedTuple):
         return Encoded(self.sums[:-1] + self.sums[1:], self.lengths[:-1] + self.lengths[1:])
 
 
-class _Chunk(NamedTuple):
+class _Excerpt(NamedTuple):
     row: int  # of its text
     ids: list[int]
 
@@ -76,7 +76,7 @@ class Encoder:
         """The texts as one row each. `advance` is told of each text."""
         sums = np.zeros((len(texts), self._width), np.float32)
         lengths = np.zeros(len(texts), np.float32)
-        for row, vectors in self._chunks(texts):
+        for row, vectors in self._excerpts(texts):
             is_first_chunk = lengths[row] == 0
             if is_first_chunk:
                 advance(1)
@@ -87,25 +87,25 @@ class Encoder:
     def token_vectors(self, texts: Sequence[str]) -> list[Floats]:
         """For each text a row for each token."""
         found = [np.zeros((0, self._width), np.float32)] * len(texts)
-        for row, vectors in self._chunks(texts):
+        for row, vectors in self._excerpts(texts):
             found[row] = np.concatenate([found[row], vectors[1:-1]])
         return found
 
-    def _chunks(self, texts: Sequence[str]) -> Iterator[tuple[int, Floats]]:
-        """For each chunk, its text's row and its vectors, with the start and end tokens'."""
+    def _excerpts(self, texts: Sequence[str]) -> Iterator[tuple[int, Floats]]:
+        """For each excerpt, its text's row and its vectors, with the start and end tokens'."""
         tokenised = self._tokeniser.encode_batch(texts, add_special_tokens=False)
-        size = _CHUNK_TOKENS - 2
-        chunks = []
+        size = _EXCERPT_TOKENS - 2
+        excerpts = []
         for row, text in enumerate(tokenised):
             ids = text.ids
             for start in range(0, len(ids), size):
-                chunks.append(_Chunk(row, [self._start, *ids[start : start + size], self._end]))
-        # Like lengths batch well. A text's chunks stay in order, since only its last is shorter.
-        unread = iter(sorted(chunks, key=lambda chunk: -len(chunk.ids)))
+                excerpts.append(_Excerpt(row, [self._start, *ids[start : start + size], self._end]))
+        # Like lengths batch well. A text's excerpts stay in order, since only its last is shorter.
+        unread = iter(sorted(excerpts, key=lambda excerpt: -len(excerpt.ids)))
         for longest in unread:
             batch_size = _BATCH_TOKENS // len(longest.ids)
             batch = [longest, *islice(unread, batch_size - 1)]
-            states = self._forward([chunk.ids for chunk in batch])
+            states = self._forward([excerpt.ids for excerpt in batch])
             for (row, ids), vectors in zip(batch, states, strict=True):
                 yield row, vectors[: len(ids)]
 

@@ -17,7 +17,7 @@ _QUOTED = re.compile(r'"[^"]*+(?:""[^"]*+)*+"')
 _TITLE_ROWS = 10
 
 
-class _Header(NamedTuple):
+class _HeaderRow(NamedTuple):
     """The line that names the columns. In a file that has none, it is empty."""
 
     line: str = ""
@@ -45,18 +45,18 @@ def read_tsv(path: Path, languages: Pair) -> Iterator[tuple[str, str]]:
             yield cells[header.columns.source], cells[header.columns.target]
 
 
-def _find_header(opening: list[str], path: Path, languages: Pair) -> _Header:
+def _find_header(opening: list[str], path: Path, languages: Pair) -> _HeaderRow:
     """Look for the header in the first row that is not a title, which fills only one cell."""
     for place, line in enumerate(opening):
         cells = cells_of(line, _QUOTED)
         if columns := named_columns(cells, languages):
-            return _Header(line, columns, title_rows=place)
+            return _HeaderRow(line, columns, title_rows=place)
         filled = [cell for cell in cells if cell.strip()]
         if len(filled) > 1:
-            if named := foreign_header_languages(cells, languages):
+            if named := foreign_header_languages(cells, languages, with_long_codes=False):
                 raise UsageError(f"{path}: its header names {', '.join(named)}, not {languages}")
             break
-    return _Header()
+    return _HeaderRow()
 
 
 def _is_all_quoted(lines: list[str]) -> bool:

@@ -1,6 +1,6 @@
 """Text to embedding rows, by the engine's own tokeniser, so that serving sees what training saw.
 
-Each tag gets a row of its own. A tag spelled in ordinary pieces could be imitated by a request.
+Each tag gets a row of its own. A tag spelled in ordinary subwords could be imitated by a request.
 """
 
 import json
@@ -74,7 +74,7 @@ class Vocabulary:
     def example(self, source: str, target: str, tags: Sequence[str]) -> Example | None:
         """The pair as rows, or None if its target needs an <unk> that the engine cannot fill."""
         read, written = self._tokeniser.encode(source), self._split_target(target)
-        unknown = {piece for piece in written if piece not in self._target}
+        unknown = {subword for subword in written if subword not in self._target}
         can_be_filled = unknown <= {*read, *self._capitals}
         has_control_token = not self._tokeniser.controls.isdisjoint(written)
         if has_control_token or not can_be_filled:

@@ -49,12 +49,13 @@ def named_columns(cells: Sequence[str], pair: Pair, *, in_phrases: bool = False)
     return Columns(source, target)
 
 
-def foreign_header_languages(cells: Sequence[str], pair: Pair) -> list[str]:
+def foreign_header_languages(cells: Sequence[str], pair: Pair, *, with_long_codes: bool) -> list[str]:
     """The languages of a header that is for another pair, such as `en`, `fr` for en:de.
 
     It is empty for any other row. Unnoticed, such a header would let French pass for German.
+    Codes of three letters count only `with_long_codes`, since many are words: cat, spa, sun.
     """
-    named = _languages_named(cells)
+    named = _languages_named(cells, with_long_codes)
     wanted = {Language.of(tag).code for tag in pair}
     is_foreign = len(named) > 1 and len(named & wanted) == 1
     return sorted(named) if is_foreign else []
@@ -117,7 +118,7 @@ def _words(text: str) -> set[str]:
     return set(_WORD.findall(text))
 
 
-def _languages_named(cells: Sequence[str]) -> set[str]:
+def _languages_named(cells: Sequence[str], with_long_codes: bool) -> set[str]:
     """The codes of the languages that whole cells name, by tag or in English."""
     known = Locale("en").languages
     code_by_name = {name.casefold(): code for code, name in known.items()}
@@ -128,5 +129,5 @@ def _languages_named(cells: Sequence[str]) -> set[str]:
     two_letters = [code for code in codes if len(code) == 2 and code in known]
     three_letters = [code for code in codes if len(code) == 3 and english_name(code)]
     # A header keeps to one kind of code. A row that mixes them, such as `est`, `es`, is words.
-    by_code = two_letters or three_letters
+    by_code = three_letters if with_long_codes and not two_letters else two_letters
     return {Language.of(code).code for code in by_name + by_code}

@@ -128,7 +128,9 @@ def _boundaries(text: str, language: str) -> list[int]:
         return []
     boundaries, position = [], 0
     for sentence in sentences:
-        if (content := sentence.strip()) and (start := text.find(content, position)) >= 0:
+        content = sentence.strip()
+        start = text.find(content, position)
+        if content and start >= 0:
             boundaries.append(start)
             position = start + len(content)
     return sorted({*boundaries[1:], *(stop.end() for stop in _AFTER_FULL_STOP.finditer(text))})

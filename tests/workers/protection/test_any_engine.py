@@ -71,6 +71,11 @@ def test_no_sentence_runs_across_a_block_in_a_message_or_in_a_page(name):
     assert [unit.text for unit in read_html(text).units] == ["one two", "three four"]
 
 
+def test_a_blocks_name_that_stands_for_a_word_stays_in_its_sentence():
+    engine = Spelling(backwards)
+    assert protected(engine, "send to <address> now") == ("now <address> to send", False)
+
+
 def test_a_messages_own_inline_tag_stays_in_its_sentence():
     engine = Spelling(backwards)
     assert protected(engine, "read <link>terms</link>") == ("<link>terms</link> read", False)
@@ -92,6 +97,8 @@ def test_tags_find_their_words_in_a_script_without_spaces():
         ("No no no", "nein nein nein", ("nein nein nein", False)),
         ("Yes. Yeah. Yep.", "Ja. Ja. Ja.", ("Ja. Ja. Ja.", False)),
         ("hehe, ok", "哈哈哈哈，好", ("哈哈哈哈，好", False)),
+        *(("So funny", "好笑" + "哈" * n, ("好笑" + "哈" * n, False)) for n in (8, 12, 15)),
+        ("Not that", "Nein-nein-nein-nein-nein", ("Nein-nein-nein-nein-nein", False)),
         ("Oh", "哦" * 40, ("哦", True)),
         ("Thanks", "谢谢", ("谢谢", False)),
         ("Oil", "<unk>l", ("unspellable", False)),

@@ -1,30 +1,33 @@
 """Find and cut the repetitions that a translator falls into.
 
-`_repetitions` finds them in any list of tokens. A model's subwords and a text's words differ only
-in which repetitions count as a loop.
+`_repetitions` finds them in any list of tokens, and `_cut` removes them. A model's subwords and a
+text's words differ only in which repetitions count as a loop.
 """
 
-import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import groupby
+from operator import eq
 from typing import NamedTuple
 
 import regex
 
 from polyvote_text.scripts import UNSPACED_LETTER, WORD, size_in_letters
 
-_LONGEST_ROUND_OF_SUBWORDS = 24
-_LONGEST_ROUND_OF_WORDS = 60
-# All but the spaces and punctuation that may stand between two rounds.
-_TEXT_TOKEN = regex.compile(rf"{WORD.pattern}|[^\s,.;:!?，。、；：！？]")
+_LONGEST_PERIOD_IN_SUBWORDS = 24
+_LONGEST_PERIOD_IN_WORDS = 60
+_SEPARATOR = r"\s,.;:!?，。、；：！？"
+# A word or a sign, with the spaces and punctuation before it, which may differ between copies.
+_TEXT_TOKEN = regex.compile(rf"[{_SEPARATOR}]*+(?:{WORD.pattern}|[^{_SEPARATOR}]|\Z)")
+_LEADING_SEPARATORS = regex.compile(rf"^[{_SEPARATOR}]+")
 _UNSPACED = regex.compile(UNSPACED_LETTER)
-_FEWEST_ROUNDS = 3
-# These scripts repeat a character or two in ordinary words, so it takes a round more.
-_FEWEST_UNSPACED_ROUNDS = 4
+_FEWEST_COPIES = 3
+# These scripts repeat a character or two in ordinary words, so it takes a copy more.
+_FEWEST_UNSPACED_COPIES = 4
 # "Yes. Yeah. Yep." may well become "Ja. Ja. Ja.", but it grows no longer by that.
-_FEWEST_ROUNDS_WITHOUT_GROWTH = 6
+_FEWEST_COPIES_WITHOUT_GROWTH = 6
 # Laughter and cries are written with one character many times, as in 哈哈哈哈.
-_FEWEST_ROUNDS_OF_A_LETTER = 16
+_FEWEST_COPIES_OF_A_LETTER = 16
 
 
 class Loop(NamedTuple):
@@ -35,87 +38,113 @@ class Loop(NamedTuple):
     period: int
 
     @property
-    def rounds(self) -> int:
+    def copies(self) -> int:
         """The whole ones, with the first."""
         return 1 + (self.end - self.start) // self.period
 
     @property
-    def end_of_whole_rounds(self) -> int:
-        return self.start + (self.rounds - 1) * self.period
+    def first_copy(self) -> slice:
+        return slice(self.start - self.period, self.start)
+
+    @property
+    def further_copies(self) -> range:
+        """The whole ones after the first."""
+        return range(self.start, self.start + (self.copies - 1) * self.period)
 
 
 def _repetitions(tokens: Sequence[str], longest_period: int) -> Iterator[Loop]:
     """Each stretch with a letter that comes at least twice in a row, the shortest period first."""
     for period in range(1, min(len(tokens) // 2, longest_period) + 1):
+        equals_a_period_before = map(eq, tokens[period:], tokens)
         start = period
-        for repeats, run in groupby(map(operator.eq, tokens[period:], tokens)):
+        for repeats, run in groupby(equals_a_period_before):
             end = start + len(list(run))
             if repeats and end - start >= period:
-                first_round = "".join(tokens[start - period : start])
-                if any(map(str.isalpha, first_round)):
-                    yield Loop(start, end, period)
+                loop = Loop(start, end, period)
+                if any(map(str.isalpha, "".join(tokens[loop.first_copy]))):
+                    yield loop
             start = end
 
 
+def _cut(tokens: list[str], find: Callable[[list[str]], list[range]]) -> list[str]:
+    """Remove the places that `find` names, until it names none."""
+    while stretches := find(tokens):
+        removed = {place for stretch in stretches for place in stretch}
+        tokens = [token for place, token in enumerate(tokens) if place not in removed]
+    return tokens
+
+
 def find_loop(subwords: list[str]) -> Loop | None:
-    """The first stretch that comes round a third time, or twice if that is all."""
+    """The first stretch that begins a third time, or that comes twice if that is all."""
     # A quick way out for ordinary sentences, in which most tokens differ.
     if len(set(subwords)) * 4 > len(subwords) * 3:
         return None
-    for loop in _repetitions(subwords, _LONGEST_ROUND_OF_SUBWORDS):
-        begins_a_third_round = loop.end - loop.start > loop.period
+    for loop in _repetitions(subwords, _LONGEST_PERIOD_IN_SUBWORDS):
+        begins_a_third_copy = loop.end - loop.start > loop.period
         is_all = loop.start == loop.period and loop.end == len(subwords)
-        if begins_a_third_round or is_all:
+        if begins_a_third_copy or is_all:
             return loop
     return None
 
 
 def without_loops(subwords: list[str]) -> list[str]:
-    """Cut each loop in a model's output to one round."""
-    while loop := find_loop(subwords):
-        kept = subwords[: loop.start]
-        if loop.end < len(subwords):
-            # Cut whole rounds only, because what follows may complete a word that one began.
-            kept += subwords[loop.end_of_whole_rounds :]
-        elif kept[-1] == ",":
-            kept.pop()
-        subwords = kept
-    return subwords
+    """Cut each loop in a model's output to one copy."""
+    return _cut(subwords, _surplus_subwords)
+
+
+def _surplus_subwords(subwords: list[str]) -> list[range]:
+    loop = find_loop(subwords)
+    if loop is None:
+        return []
+    if loop.end < len(subwords):
+        # Whole copies only, because what follows may complete a word that one began.
+        return [loop.further_copies]
+    follows_comma = subwords[loop.start - 1] == ","
+    return [range(loop.start - 1 if follows_comma else loop.start, loop.end)]
 
 
 def text_without_loops(source: str, translation: str) -> str:
-    """Cut to one round what a translation repeats with no cause in its source."""
-    if not _loops_in(_TEXT_TOKEN.findall(translation)):
+    """Cut to one copy what a translation repeats with no cause in its source."""
+    tokens = _TEXT_TOKEN.findall(translation)
+    if not _loops_in_text(tokens):
         return translation
     growth = size_in_letters(translation) / max(size_in_letters(source), 1)
-    if growth < 5 and _loops_in(_TEXT_TOKEN.findall(source.casefold())):
+    if growth < 5 and _loops_in_text(_TEXT_TOKEN.findall(source.casefold())):
         return translation
-    fewest_rounds = _FEWEST_ROUNDS if growth > 1.5 else _FEWEST_ROUNDS_WITHOUT_GROWTH
-    while (shorter := _cut(translation, fewest_rounds)) != translation:
-        translation = shorter
-    return translation
+    fewest_copies = _FEWEST_COPIES if growth > 1.5 else _FEWEST_COPIES_WITHOUT_GROWTH
+    return "".join(_cut(tokens, partial(_surplus_words, fewest_copies)))
 
 
-def _cut(translation: str, fewest_rounds: int) -> str:
-    """Cut each loop that has enough rounds, unless it overlaps one that was cut before it."""
-    tokens = list(_TEXT_TOKEN.finditer(translation))
-    kept: list[str] = []
-    position = 0
-    for loop in _loops_in([token[0] for token in tokens]):
-        first, last = tokens[loop.start - loop.period], tokens[loop.start - 1]
-        is_one_letter = last.end() - first.start() == 1
-        is_long = loop.rounds >= (_FEWEST_ROUNDS_OF_A_LETTER if is_one_letter else fewest_rounds)
-        if is_long and first.start() >= position:
-            kept.append(translation[position : last.end()])
-            position = tokens[loop.end_of_whole_rounds - 1].end()
-    return "".join(kept) + translation[position:]
+def _surplus_words(fewest_copies: int, tokens: list[str]) -> list[range]:
+    """The further copies of each loop that is long enough, unless it overlaps an earlier one."""
+    stretches: list[range] = []
+    for loop in _loops_in_text(tokens):
+        is_one_letter = len(_bare("".join(tokens[loop.first_copy]))) == 1
+        is_long = loop.copies >= (_FEWEST_COPIES_OF_A_LETTER if is_one_letter else fewest_copies)
+        if is_long and (not stretches or stretches[-1].stop <= loop.first_copy.start):
+            stretches.append(loop.further_copies)
+    return stretches
 
 
-def _loops_in(words: list[str]) -> list[Loop]:
-    """In the order of the text, and the shortest period first where several begin together."""
+def _loops_in_text(tokens: list[str]) -> list[Loop]:
+    """Find the repetitions of whole words, in the order of the text."""
+    words = list(map(_bare, tokens))
     loops = []
-    for loop in _repetitions(words, min(len(words) // _FEWEST_ROUNDS, _LONGEST_ROUND_OF_WORDS)):
-        is_unspaced = _UNSPACED.match(words[loop.start])
-        if loop.rounds >= (_FEWEST_UNSPACED_ROUNDS if is_unspaced else _FEWEST_ROUNDS):
+    for loop in _repetitions(words, min(len(words) // _FEWEST_COPIES, _LONGEST_PERIOD_IN_WORDS)):
+        second_copy = slice(loop.start, loop.start + loop.period)
+        if _UNSPACED.match(words[loop.start]):
+            is_loop = loop.copies >= _FEWEST_UNSPACED_COPIES
+        else:
+            # With nothing to part them, as in no-no-no, the copies are one word.
+            is_loop = loop.copies >= _FEWEST_COPIES and tokens[second_copy] != words[second_copy]
+        if is_loop and not _has_shorter_period(words[loop.first_copy]):
             loops.append(loop)
-    return sorted(loops, key=lambda loop: loop.start - loop.period)
+    return sorted(loops, key=lambda loop: loop.first_copy.start)
+
+
+def _bare(token: str) -> str:
+    return _LEADING_SEPARATORS.sub("", token)
+
+
+def _has_shorter_period(words: list[str]) -> bool:
+    return any(words == words[shift:] + words[:shift] for shift in range(1, len(words)))

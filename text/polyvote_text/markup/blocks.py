@@ -18,4 +18,4 @@ BLOCKS = ENDS_PARAGRAPH | names(
     "video"
 )
 # Programs' messages use these within a sentence, as in "Accept the <link>terms</link>".
-INLINE_IN_A_MESSAGE = names("br button link")
+INLINE_IN_A_MESSAGE = names("audio br button link select video")

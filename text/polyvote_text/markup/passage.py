@@ -8,7 +8,10 @@ from polyvote_text.markup.unit import Unit
 
 
 class Passage:
-    """`escape` makes translated text safe to stand in the format. All else is left as it was."""
+    """Pieces, grouped into units.
+
+    `escape` makes translated text safe to stand in the format. All else is left as it was.
+    """
 
     def __init__(self, pieces: Iterable[Piece], escape: Callable[[str], str] = str) -> None:
         self.units: list[Unit] = []

@@ -28,7 +28,10 @@ class _Item(NamedTuple):
 
 
 class Unit:
-    """`text` is sent to be translated, and `parts` is what to write: at first, the source."""
+    """A sentence or paragraph of a document.
+
+    `text` is sent to be translated, and `parts` is what to write: at first, the source.
+    """
 
     def __init__(self, pieces: Sequence[Piece]) -> None:
         self.parts: Sequence[Part] = pieces

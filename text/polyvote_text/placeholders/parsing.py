@@ -13,6 +13,7 @@ from polyvote_text.placeholders.patterns import PROTECTED, SUSPECT
 from polyvote_text.scripts import SPACED_LETTER
 
 _DEEPEST_PAIR = 50
+_END_TAG = regex.compile(r"</(\w+)")
 _MARK = "\0"
 _WORD_OR_NUMBER = regex.compile(rf"(?:{_MARK}|{SPACED_LETTER}|(?<=\d)[.,](?=\d))+")
 
@@ -28,7 +29,8 @@ def parse(text: str) -> list[Piece]:
     """Joined, the pieces are the text. Each opening tag has its closing one, and they nest."""
     if not SUSPECT.search(text):
         return list(cut_around(text, []))
-    found = ((*match.span(), _piece(match)) for match in PROTECTED.finditer(text))
+    closed = set(_END_TAG.findall(text.lower()))
+    found = ((*match.span(), _piece(match, closed)) for match in PROTECTED.finditer(text))
     return with_lone_tags_as_words(list(cut_around(text, found)), _DEEPEST_PAIR)
 
 
@@ -62,19 +64,28 @@ def _number_signs(selector: str, text: str) -> Iterator[Found]:
         yield sign.start(), sign.end(), Piece(kind, "#")
 
 
-def _piece(match: regex.Match[str]) -> Piece:
+def _piece(match: regex.Match[str], closed: set[str]) -> Piece:
     if match["tag"]:
-        return _tag_piece(match[0], match["name"].lower())
+        return _tag_piece(match, closed)
     if match["choice"]:
         return Piece(Kind.CHOICE, match[0])
     return Piece(Kind.EMOJI if match["emoji"] else Kind.WORD, match[0])
 
 
-def _tag_piece(source: str, name: str) -> Piece:
+def _tag_piece(tag: regex.Match[str], closed: set[str]) -> Piece:
+    """`closed` has the names of the text's end tags."""
+    source, name = tag[0], tag["name"].lower()
     bracket, is_closing = source[0], source[1] == "/"
-    if bracket == "<" and name in BLOCKS and name not in INLINE_IN_A_MESSAGE:
+    is_block = bracket == "<" and name in BLOCKS and name not in INLINE_IN_A_MESSAGE
+    if is_block and (name in closed or not _stands_for_a_word(tag)):
         return Piece(Kind.BOUNDARY, source)
     if source.endswith("/>"):
         return Piece(Kind.WORD, source)
     # With the bracket, so that [/b] does not close <b>.
     return Piece(Kind.CLOSING if is_closing else Kind.OPENING, source, name=bracket + name)
+
+
+def _stands_for_a_word(tag: regex.Match[str]) -> bool:
+    """Whether it is a bare name that follows a word, as in "Send it to <address>"."""
+    before = tag.string[max(tag.start() - 2, 0) : tag.start()]
+    return tag[0] == f"<{tag['name']}>" and before[:1].isalpha() and before[1:] == " "

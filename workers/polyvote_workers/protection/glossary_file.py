@@ -90,7 +90,7 @@ def _columns_and_term_rows(rows: list[_Row], pair: Pair) -> tuple[Columns, list[
     for place, row in enumerate(rows[:_ROWS_SEARCHED_FOR_A_HEADER]):
         if columns := named_columns(row.cells, pair, in_phrases=True):
             return columns, rows[place + 1 :]
-        if place == 0 and foreign_header_languages(row.cells, pair):
+        if place == 0 and foreign_header_languages(row.cells, pair, with_long_codes=True):
             raise UsageError(f"line {row.line}: the header names other languages than {pair}")
     return _only_two_columns(rows, pair), rows
 

@@ -41,8 +41,14 @@ def _unwrapped(piece: Piece) -> Piece:
 
 def _with_edges_apart(sentence: list[Piece]) -> list[list[Piece]]:
     before, rest = _split_off_start(refined(sentence, _outer_spaces))
-    after_reversed, core_reversed = _split_off_start(rest[::-1])
-    return [group for group in (before, core_reversed[::-1], after_reversed[::-1]) if group]
+    core, after = _split_off_end(rest)
+    return [group for group in (before, core, after) if group]
+
+
+def _split_off_end(pieces: list[Piece]) -> tuple[list[Piece], list[Piece]]:
+    """The end is found as the start is, by reading backwards."""
+    edge, rest = _split_off_start(pieces[::-1])
+    return rest[::-1], edge[::-1]
 
 
 def _outer_spaces(text: str) -> Iterator[Found]:

@@ -23,7 +23,7 @@ _OVER_LIMIT = re.compile(r"request \((\d{1,9})\) exceeds text limit \((\d{1,9})\
 _FEWEST_CHARACTERS = 20
 
 
-class _Answer(Struct, rename="camel"):
+class _ResponseBody(Struct, rename="camel"):
     translated_text: str | list[str]
 
 
@@ -89,7 +89,7 @@ class LibreTranslateEngine:
 
 def _translations(body: bytes, count: int) -> list[Outcome] | Failure:
     try:
-        answer = msgspec.json.decode(body, type=_Answer).translated_text
+        answer = msgspec.json.decode(body, type=_ResponseBody).translated_text
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         return bad_answer("has no translatedText")
     texts = [answer] if isinstance(answer, str) else answer

@@ -35,7 +35,7 @@ def _ids(folder: Path) -> dict[str, int]:
     codes = vocabulary.tokenizer_config(folder).get("language_codes", "m2m100")
     if codes != "m2m100":
         raise unusable(f"its tokeniser's language_codes are {codes!r}, and only 'm2m100' is known")
-    # The language tokens are in no vocabulary file: they follow the last piece.
+    # The language tokens are in no vocabulary file: they follow the last subword.
     ids = read_json(folder / "vocab.json")
     languages = {f"__{code}__": row for row, code in enumerate(M2M100_CODES, len(ids))}
     return vocabulary.with_added_tokens(languages | ids, folder)

@@ -76,6 +76,6 @@ def _fill_feed_forward(ffn: Any, weights: Checkpoint, sublayer: str) -> None:
 def _ids(folder: Path) -> dict[str, int]:
     if (folder / "tokenizer.json").exists():
         return vocabulary.ids_in_tokenizer_json(folder / "tokenizer.json")
-    pieces = SentencePieceProcessor(model_proto=(folder / "spiece.model").read_bytes())
-    ids = {pieces.id_to_piece(index): index for index in range(pieces.get_piece_size())}
+    subwords = SentencePieceProcessor(model_proto=(folder / "spiece.model").read_bytes())
+    ids = {subwords.id_to_piece(index): index for index in range(subwords.get_piece_size())}
     return vocabulary.with_added_tokens(ids, folder)

@@ -9,8 +9,8 @@ from polyvote_workers.models.files import read_json, unusable
 def ids_in_tokenizer_json(path: Path) -> dict[str, int]:
     tokenizer = read_json(path)
     vocabulary = tokenizer["model"]["vocab"]
-    if isinstance(vocabulary, list):  # A unigram model lists pieces with their scores.
-        vocabulary = {piece: index for index, (piece, _score) in enumerate(vocabulary)}
+    if isinstance(vocabulary, list):  # A unigram model lists subwords with their scores.
+        vocabulary = {subword: index for index, (subword, _score) in enumerate(vocabulary)}
     return dict(vocabulary) | {added["content"]: added["id"] for added in tokenizer["added_tokens"]}
 
 
