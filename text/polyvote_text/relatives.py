@@ -18,7 +18,8 @@ _FAMILIES = (
     {"hi", "bho", "mai", "mag", "awa"},
     {"id", "ms"},
     {"xh", "zu"},
-    {"zh", "yue", "wuu", "lzh"},
+    # Japanese is no relative of these, but a headline may have only the characters they share.
+    {"zh", "yue", "wuu", "lzh", "ja"},
 )
 
 
@@ -29,6 +30,6 @@ def are_one_language(first: str, second: str) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def are_close_relatives(first: str, second: str) -> bool:
+def may_share_words(first: str, second: str) -> bool:
     codes = {Language.of(first).code, Language.of(second).code}
     return any(codes <= family for family in _FAMILIES)

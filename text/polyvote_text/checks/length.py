@@ -16,7 +16,7 @@ _FAR_TOO_LONG = 2.2
 # In letters. Short texts vary most: "FAQ" is "Häufig gestellte Fragen".
 _SLACK_BELOW = 5
 _SLACK_ABOVE = 20
-# A rough size for each letter of English, in the scripts whose vowels are marks or unwritten.
+# A rough size for each letter of English, in the scripts that need fewer letters.
 _SIZE_BY_SCRIPT = {
     "Arab": 0.85,
     "Beng": 0.65,
@@ -25,6 +25,7 @@ _SIZE_BY_SCRIPT = {
     "Gujr": 0.6,
     "Guru": 0.6,
     "Hebr": 0.75,
+    "Jpan": 0.8,
     "Khmr": 0.75,
     "Knda": 0.7,
     "Mlym": 0.75,

@@ -11,17 +11,16 @@ from functools import lru_cache
 from polyvote_schemas.languages import Pair
 from polyvote_text.numbers.digits import (
     Number,
-    Reading,
-    Value,
     numbers_in_digits,
     with_usual_digits,
     written_numbers,
 )
 from polyvote_text.numbers.in_words import LARGEST_LISTED, numbers_in_words, spells_out
+from polyvote_text.numbers.readings import Reading, Value
 from polyvote_text.numbers.spelling import can_spell
 
 _DIGIT = re.compile(r"\d")
-_FEWEST_DIGITS_TO_REGROUP = 7
+_FEWEST_DIGITS_TO_REGROUP = 4
 
 _numbers_of_source = lru_cache(maxsize=64)(numbers_in_digits)
 
@@ -37,6 +36,8 @@ def has_wrong_numbers(source: str, translation: str, pair: Pair) -> bool:
     )
     if _is_regrouped(dropped, added):
         return False
+    if all(any(number.is_decimal for number in side) for side in (dropped, added)):
+        return True  # 2.5 has the parts of 5.2, but is another number.
     return not (
         _are_found(dropped, added, translation, pair.target)
         and _are_found(added, dropped, source, pair.source)
@@ -47,8 +48,9 @@ def _left_over(before: list[Number], after: list[Number]) -> tuple[list[Number],
     """Those of each side that have no partner on the other."""
     places: defaultdict[Reading | str, list[int]] = defaultdict(list)
     for place, number in reversed(list(enumerate(after))):
-        for key in (number.written, *number.readings):
-            places[key].append(place)
+        places[number.written].append(place)
+        for reading in number.readings:
+            places[reading].append(place)
     unpaired = dict(enumerate(after))
 
     def take_partner(key: Reading | str) -> bool:
@@ -68,7 +70,7 @@ def _is_regrouped(dropped: list[Number], added: list[Number]) -> bool:
     before, after = (
         "".join(number.written for number in side).replace(" ", "") for side in (dropped, added)
     )
-    return before == after and len(before) >= _FEWEST_DIGITS_TO_REGROUP
+    return before == after and before.isdigit() and len(before) >= _FEWEST_DIGITS_TO_REGROUP
 
 
 def _are_found(numbers: list[Number], others: list[Number], text: str, language: str) -> bool:

@@ -11,15 +11,19 @@ from typing import NamedTuple
 from polyvote_schemas.languages import Pair
 from polyvote_text.alphabets import letters_foreign_to
 from polyvote_text.language_detection import is_already_translated
-from polyvote_text.relatives import are_close_relatives, are_one_language
-from polyvote_text.scripts import is_written_without_spaces, size_in_letters
+from polyvote_text.languages import Language
+from polyvote_text.relatives import are_one_language, may_share_words
+from polyvote_text.scripts import size_in_letters
 from polyvote_text.sentences import split_sentences
 from polyvote_text.word_splitting import split_words
 
 # Hashtags, files, paths and identifiers: #news, setup.py, usr/bin, max_size, key=value.
 _LABEL = re.compile(r"#\w++|(?<![A-Za-z0-9])[A-Za-z0-9]++(?:[._/=\\]++[a-z0-9][A-Za-z0-9]*+)++")
+_EXCLAMATION_OR_QUESTION = re.compile(r"[!?]\W{0,8}$")
 # The dot of "Inc." or "Jr." ends no sentence.
-_SENTENCE_END = re.compile(r"(?:\w{4}\.|[!?])[\s\"'”“’»)]{0,8}$")
+_FULL_STOP = re.compile(r"\w{4}\.\W{0,8}$")
+# Their capitals do not tell "Guten Morgen" from a name.
+_LANGUAGES_THAT_CAPITALIZE_NOUNS = ("de", "gsw", "lb")
 
 _LONGEST_PARTICLE = 3  # as in Ludwig van Beethoven
 _MOST_WORDS_IN_A_NAME = 5
@@ -32,7 +36,7 @@ _MUCH_OF_ANOTHER_SCRIPT = 0.3
 
 class _Wording(NamedTuple):
     text: str
-    words: list[str]  # as they are written
+    words: tuple[str, ...]  # as they are written
     folded: tuple[str, ...]
     neighbours: frozenset[tuple[str, str]]
 
@@ -56,66 +60,73 @@ def _is_copied(source: str, translation: str, pair: Pair) -> bool:
     before, after = _wording(source), _wording(translation)
     if before.neighbours.isdisjoint(after.neighbours):
         return False
-    if _may_share_words(pair):
+    if may_share_words(*pair):
         is_long = len(before.words) > _MOST_WORDS_THAT_RELATIVES_SHARE
         return is_long and before.folded == after.folded
     if before.folded == after.folded:
-        return not _may_be_a_name(before)
+        return not _may_be_a_name(before, pair.source)
     return _is_mostly_copied(before, after) or _has_a_copied_sentence(before, after, pair)
-
-
-def _may_share_words(pair: Pair) -> bool:
-    """Chinese and Japanese share their characters, and each of those counts as a word."""
-    return are_close_relatives(*pair) or all(map(is_written_without_spaces, pair))
 
 
 @lru_cache(maxsize=256)
 def _wording(text: str) -> _Wording:
-    words = [word for word in split_words(_LABEL.sub(" ", text)) if not word[-1].isdigit()]
+    words = tuple(word for word in split_words(_LABEL.sub(" ", text)) if not word[-1].isdigit())
     folded = tuple(map(str.casefold, words))
     return _Wording(text, words, folded, frozenset(pairwise(folded)))
 
 
-def _may_be_a_name(wording: _Wording) -> bool:
-    words = wording.words
-    if len(set(wording.folded)) < 2:
+def _may_be_a_name(wording: _Wording, language: str) -> bool:
+    words, text = wording.words, wording.text
+    if len(set(wording.folded)) < 2 or all(map(_is_an_initial, words)):
         return True
-    if _SENTENCE_END.search(wording.text):
+    if _EXCLAMATION_OR_QUESTION.search(text):
         return False
-    if wording.text.isupper():
-        return len(words) <= _MOST_WORDS_IN_A_NAME_IN_CAPITALS
+    if text.isupper():
+        return len(words) <= _MOST_WORDS_IN_A_NAME_IN_CAPITALS and not _FULL_STOP.search(text)
+    if _FULL_STOP.search(text) and Language.of(language).code in _LANGUAGES_THAT_CAPITALIZE_NOUNS:
+        return False
     inner = (word for word in words[1:-1] if len(word) > _LONGEST_PARTICLE)
     is_capitalized = not any(map(_is_ordinary, [words[0], *inner, words[-1]]))
     return is_capitalized and len(words) <= _MOST_WORDS_IN_A_NAME
 
 
+def _is_an_initial(word: str) -> bool:
+    return len(word) == 1 and word.lower() != word.upper()
+
+
 def _is_ordinary(word: str) -> bool:
     """Whether it has no capital, and so is no name."""
-    return word == word.lower() and not word[0].isdigit()
+    return word == word.lower() and not word[0].isdigit() and not _is_an_initial(word)
+
+
+def _ordinary_words(wording: _Wording) -> set[str]:
+    words = wording.folded if wording.text.isupper() else wording.words
+    return {word.casefold() for word in set(words) if _is_ordinary(word)}
 
 
 def _is_mostly_copied(before: _Wording, after: _Wording) -> bool:
-    """Whether most of its ordinary words come back, each beside a neighbour that it had."""
+    """Whether most ordinary words come back as such, each beside a neighbour that it had."""
     kept = {word for both in before.neighbours & after.neighbours for word in both}
-    words = before.words if before.text.isupper() else filter(_is_ordinary, before.words)
-    ordinary = set(map(str.casefold, words))
-    copied = len(ordinary & kept)
+    if len(kept) < _FEWEST_WORDS_FOR_A_SHARE:
+        return False
+    ordinary = _ordinary_words(before)
+    copied = len(kept & ordinary & _ordinary_words(after))
     return copied >= _FEWEST_WORDS_FOR_A_SHARE and copied >= _MOSTLY * len(ordinary)
 
 
 def _has_a_copied_sentence(before: _Wording, after: _Wording, pair: Pair) -> bool:
-    sentences = _sentences_to_translate(before.text, pair.source)
-    suspects = {
-        sentence.folded: sentence.text
-        for sentence in sentences
+    """Its case must be the same, since a translator gives "tom harris" his capitals."""
+    suspects = [
+        sentence
+        for sentence in _sentences_to_translate(before.text, pair.source)
         if sentence.neighbours <= after.neighbours
-    }
+    ]
     if not suspects:
         return False
-    written = {_wording(sentence).folded for sentence in split_sentences(after.text, pair.source)}
+    written = {_wording(sentence).words for sentence in split_sentences(after.text, pair.source)}
     return any(
-        words in written and not is_already_translated(text, pair)
-        for words, text in suspects.items()
+        sentence.words in written and not is_already_translated(sentence.text, pair)
+        for sentence in suspects
     )
 
 
@@ -124,6 +135,5 @@ def _sentences_to_translate(source: str, language: str) -> list[_Wording]:
     return [
         sentence
         for sentence in map(_wording, split_sentences(source, language))
-        if not _may_be_a_name(sentence)
-        and (sentence.text.isupper() or any(map(_is_ordinary, sentence.words)))
+        if _ordinary_words(sentence) and not _may_be_a_name(sentence, language)
     ]

@@ -8,16 +8,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from polyvote_text.numbers.conventions import decimal_sign, scale_words
-
-# A code such as 007 is a string, since its zeros count.
-Value = Decimal | str
-# One way to read a number: 5:30 pm is (5, 30), and it is (17, 30).
-Reading = tuple[Value, ...]
+from polyvote_text.numbers.readings import Reading
+from polyvote_text.numbers.times import times, years
 
 
 class Number(NamedTuple):
     written: str
     readings: tuple[Reading, ...]
+    is_decimal: bool = False
     is_optional: bool = False  # whether a good translation may have nothing for it
 
 
@@ -36,20 +34,13 @@ _NUMBER = re.compile(
     re.VERBOSE,
 )
 _SEPARATOR = re.compile(r"\D")
-_UNUSUAL = re.compile(r"[^\D0-9]|[\u00a0\u2009\u202f’٫٬．：]|(?<=[０-９])，(?=[０-９])")
-_USUAL_SIGNS = {"’": "'", "٫": ".", "٬": ",", "．": ".", "：": ":", "，": ","}
-_TIME = re.compile(r"(?P<hour>[01]?\d|2[0-4])(?:[:.](?P<minute>[0-5]\d))?")
-_AFTER_AN_HOUR = re.compile(
-    r"""
-    (?:\ ?(?:[-–]|to|and|or)\ ?[\d:.]{1,5})? \ ?
-    (?: (?P<half>[ap])\.?\ ?m\b | o'clock | uhr | h(?![a-z]) | heure | hod | [点點時时시] )
-    """,
-    re.VERBOSE | re.IGNORECASE,
-)
-_DECADE = re.compile(r"(?:1[89]|20)\d0(?:'?s|er|\ ?年代)")
+_UNUSUAL = re.compile(r"[^\D0-9]|[\u00a0\u2009\u202f’٫٬．：・]|(?<=[０-９])[，、](?=[０-９]{3})")
+_USUAL_SIGNS = {"’": "'", "٫": ".", "٬": ",", "．": ".", "・": ".", "：": ":", "，": ",", "、": ","}
 _END_OF_A_NAME = re.compile(r"(?<=[a-zß-ÿ]{2})|(?<=\w_)")
 # Chinese, Japanese and Korean count what others imply: 1日に is "daily", and 1人で is "alone".
 _COUNTED_ONE = re.compile(r"1 ?[\u3040-\u9fff\uac00-\ud7a3]")
+# Each of 24/7 and COVID-19 has a name without digits in many languages.
+_IN_AN_IDIOM = re.compile(r"24/7|(?<=24/)7|(?<=covid.)19", re.IGNORECASE)
 
 
 def with_usual_digits(text: str) -> str:
@@ -71,23 +62,32 @@ def written_numbers(text: str) -> list[str]:
 def numbers_in_digits(text: str, language: str) -> list[Number]:
     """The text must have the usual digits."""
     numbers: list[Number] = []
-    # For sums such as 3億5000万: where the last scale word ended, and the total up to there.
-    end_of_scale, total = -1, Decimal(0)
+    # For sums such as 3億5000万: the last scale, where its word ended, and the total up to there.
+    last_scale, end_of_scale, total = 1, -1, Decimal(0)
     for match in _NUMBER.finditer(text):
         amounts = _amounts(match, language)
         scale, end = _scale_at(text, match.end(), language)
         scaled = [amount * scale for amount in amounts] if scale > 1 else []
-        readings = [(amount,) for amount in amounts + scaled] + list(_readings_in_parts(match))
-        number = Number(match[0], tuple(readings), _is_optional(match))
         value = next(iter(scaled + amounts), Decimal(0))
-        if match.start() == end_of_scale and 0 < value < total / 2:
+        if match.start() == end_of_scale and 0 < value < last_scale:
             total += value
-            numbers[-1] = Number(numbers[-1].written, ((total,),))
+            numbers[-1] = Number(f"{total:f}", ((total,),))
         else:
             total = value
-            numbers.append(number)
-        end_of_scale = end if scaled else -1
+            numbers.append(_number(match, amounts + scaled, language))
+        last_scale, end_of_scale = scale, end
     return numbers
+
+
+def _number(match: re.Match[str], amounts: list[Decimal], language: str) -> Number:
+    is_decimal = _SEPARATOR.findall(match[0]) == [decimal_sign(language)]
+    readings = (
+        *((amount,) for amount in amounts),
+        *times(match, is_decimal),
+        *years(match),
+        *_parts(match, is_decimal),
+    )
+    return Number(match[0], readings, is_decimal, _is_optional(match))
 
 
 def _amounts(match: re.Match[str], language: str) -> list[Decimal]:
@@ -105,17 +105,16 @@ def _amounts(match: re.Match[str], language: str) -> list[Decimal]:
     return amounts
 
 
-def _readings_in_parts(match: re.Match[str]) -> Iterator[Reading]:
-    """As a time, a decade, a date, a list or a code."""
-    written = match[0]
-    yield from _times(match)
-    if _DECADE.match(match.string, match.start()):
-        century, decade = divmod(Decimal(written[:4]), 100)
-        yield from [(decade,), (century + 1, decade)]
-    parts = _SEPARATOR.split(written.lstrip("."))
+def _parts(match: re.Match[str], is_decimal: bool) -> Iterator[Reading]:
+    """As a date, a list, a verse or a code."""
+    parts = _SEPARATOR.split(match[0].lstrip("."))
     if match["whole"] and match["separator"] != " ":
         return
-    if len(parts) > 1 or _is_code(written):
+    if len(parts) == 2 and parts[1].startswith("0"):
+        yield Decimal(parts[0]), parts[1]
+        if is_decimal:  # 1.05 is not 1.5, though the date 1.05. is 1.5.
+            return
+    if len(parts) > 1 or _is_code(parts[0]):
         yield tuple(part if _is_code(part) else Decimal(part) for part in parts)
 
 
@@ -123,29 +122,10 @@ def _is_code(digits: str) -> bool:
     return len(digits) > 2 and digits.startswith("0")
 
 
-def _times(match: re.Match[str]) -> Iterator[Reading]:
-    time = _TIME.fullmatch(match[0])
-    after = _AFTER_AN_HOUR.match(match.string, match.end())
-    if not time or not (after or time["minute"]):
-        return
-    hour, minute = Decimal(time["hour"]), Decimal(time["minute"] or 0)
-    is_am = after is not None and after["half"] in ("a", "A")
-    is_pm = after is not None and after["half"] in ("p", "P")
-    hours = [hour]
-    if hour == 12 and not is_pm:
-        hours += [Decimal(0), Decimal(24)]
-    elif hour < 12 and not is_am and (after or ":" in match[0]):
-        hours.append(hour + 12)
-    for each in hours:
-        yield each, minute
-        if not minute:
-            yield (each,)
-
-
 def _is_optional(match: re.Match[str]) -> bool:
-    """Whether it ends a name such as user42, or is a one that other languages leave unsaid."""
-    text, start = match.string, match.start()
-    return bool(_END_OF_A_NAME.match(text, start) or _COUNTED_ONE.match(text, start))
+    """Whether it ends a name such as user42, or other languages may leave it unsaid."""
+    patterns = (_END_OF_A_NAME, _COUNTED_ONE, _IN_AN_IDIOM)
+    return any(pattern.match(match.string, match.start()) for pattern in patterns)
 
 
 def _scale_at(text: str, position: int, language: str) -> tuple[int, int]:
@@ -165,4 +145,5 @@ def _scale_pattern(language: str) -> re.Pattern[str]:
         re.escape(word) + ("" if len(word) > 4 or not word.islower() else r"(?![^\W\d])")
         for word in sorted(scale_words(language), key=len, reverse=True)
     ]
+    # 多 is "more than", and comes between: 300多万.
     return re.compile(rf"[ -]?多?({'|'.join(words)}) ?", re.IGNORECASE)

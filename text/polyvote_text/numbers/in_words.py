@@ -39,7 +39,9 @@ _OTHER_WORDS = {
     },
     "de": {0: "kein Mitternacht", 2: "beide doppelt", 10: "Jahrzehnt", 12: "Dutzend Mittag"}
     | {15: "Viertel", 24: "Mitternacht", 30: "halb", 50: "Hälfte", 100: "hundert"},
-    "cs": {2: "dvou dvěma oba obě", 3: "třech třemi"},
+    "ja": {30: "半", 50: "半"},
+    "zh": {2: "两 兩 双 雙", 30: "半", 50: "半"},
+    "cs": {2: "dvou dvěma oba obě", 3: "třech třemi", 15: "čtvrt", 30: "půl"},
     "uk": {2: "двох двома обидва", 3: "трьох трьома", 4: "чотирьох", 5: "пʼяти", 6: "шести"},
 }
 
@@ -64,7 +66,15 @@ def numbers_in_words(text: str, language: str) -> set[int]:
             numbers, length = _longest_number(ahead, lexicon)
             found |= numbers
         position += length
-    return found
+    return found | _told_from_the_next_hour(found)
+
+
+def _told_from_the_next_hour(found: set[int]) -> set[int]:
+    """The time 2:30 is "halb drei", and 2:45 is "a quarter to three"."""
+    if found.isdisjoint({15, 30}):
+        return set()
+    hours = {hour - 1 or 12 for hour in found if 1 <= hour <= 12}
+    return hours | {45} if 15 in found else hours
 
 
 def spells_out(text: str, number: int, language: str) -> bool:
