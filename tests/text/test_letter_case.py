@@ -14,7 +14,7 @@ from polyvote_text.letter_case import in_capitals, in_sentence_case, is_in_capit
         "LOG IN",
         "<g1>SAVE</g1> {name}",
         "ВЫХОД",
-        "BUY 2kg",
+        "ORDER 2kg",
     ],
 )
 def test_in_capitals(text):
@@ -24,7 +24,7 @@ def test_in_capitals(text):
 @pytest.mark.parametrize(
     "text",
     [
-        *("", "OK", "US", "IT", "A4", "HTTP", "HTML", "JSON", "HTTP API", "US, UK", "U.S.A.", "42"),
+        *("", "OK", "US", "IT", "A4", "HTTP", "HTML", "JSON", "HTTP API", "US, EU", "U.S.A.", "42"),
         *("Save", "SAVE it", "保存", "SAVE を押す", "{NAME}", "%USER%", "<B>x</B>", "MAX_SIZE"),
     ],
 )

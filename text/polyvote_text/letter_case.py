@@ -12,18 +12,33 @@ from polyvote_text.placeholders.prose import prose_pieces
 from polyvote_text.scripts import SPACED_LETTER
 from polyvote_text.word_splitting import split_words
 
-# What may be a code such as A4, or the stand-in X1.
-_TOKEN = regex.compile(rf"{SPACED_LETTER}+")
-_VOWEL = re.compile("[AEIOUYÆØƏ]")
+# What may be a code such as A4, the stand-in X1, or MAX_SIZE.
+_TOKEN = regex.compile(rf"(?:{SPACED_LETTER}|_)+")
+_SIGN_OF_A_CODE = re.compile(r"\d|[^_]_+[^_]")
+# Two may be a title or the end of a contraction: MR, WE'LL.
+_CONSONANTS = re.compile("(?!MRS)[B-DF-HJ-NP-TV-XZ]{3,}")
 _FEWEST_LETTERS_IN_A_WORD = 4
-_FEWEST_WORDS_IN_A_SHORT_SENTENCE = 2
-# Acronyms that are as long as a word and have its vowels.
+_SHORT_SENTENCE = regex.compile(r"\p{Lu}{2} \p{Lu}|\p{Lu} \p{Lu}{2}")
+# Those that have vowels, as words do. The others are known by having none.
 _ACRONYMS = frozenset(
-    {"ANSI", "ASCII", "BIOS", "FIFA", "IBAN", "IEEE", "IMAP", "JPEG", "JSON", "MIME", "MPEG"}
-    | {"NASA", "NATO", "OECD", "TOML", "UEFA", "UNESCO", "UNICEF", "UUID", "WLAN", "YAML"}
+    {
+        "ANSI",
+        "API",
+        "ASCII",
+        "BIOS",
+        "CPU",
+        "FAQ",
+        "FIFA",
+        "GPU",
+        "IBAN",
+        "ID",
+        "IEEE",
+        "IMAP",
+        "IP",
+    }
+    | {"JPEG", "JSON", "MPEG", "NASA", "NATO", "OECD", "OK", "TOML", "UEFA", "UK", "UNESCO"}
+    | {"UNICEF", "URL", "USA", "USB", "UUID", "WLAN", "YAML"}
 )
-_SHORT_ACRONYMS = frozenset({"AI", "API", "CPU", "EU", "FAQ", "GPU", "ID", "IP", "OK", "UK", "URL"})
-_SHORT_ACRONYMS |= {"USA", "USB"}
 
 _DOTTED_I_LANGUAGES = ("az", "crh", "tr")
 _ENGLISH_I = re.compile(r"\bi\b(?!\.\w)")
@@ -36,16 +51,18 @@ _GREEK_HIATUS = re.compile("([ΑΕΟΥ]\u0301Ι|[ΑΕΟ]\u0301Υ)(?!\u0308)")
 
 def is_in_capitals(text: str) -> bool:
     """Whether its words are all in capitals, and are not just acronyms."""
-    prose = " ".join(piece.source for piece in prose_pieces(text) if piece.kind is Kind.TEXT)
-    if not any(map(str.isupper, prose)):
+    if text == text.lower():
         return False
-    words = [word for word in split_words(prose) if not _has_digit(word)]
+    words = split_words(
+        " ".join(piece.source for piece in _pieces(text) if piece.kind is Kind.TEXT)
+    )
     if not all(map(str.isupper, words)):
         return False
     spoken = [word for word in words if not _is_acronym(word)]
     if any(len(word) >= _FEWEST_LETTERS_IN_A_WORD for word in spoken):
         return True
-    return sum(len(word) > 1 for word in spoken) >= _FEWEST_WORDS_IN_A_SHORT_SENTENCE
+    # Short words make a sentence with a space between them, and a list with a comma: US, EU.
+    return len(spoken) > 1 and bool(_SHORT_SENTENCE.search(text))
 
 
 def in_sentence_case(text: str, language: str) -> str:
@@ -58,7 +75,7 @@ def in_sentence_case(text: str, language: str) -> str:
         nonlocal begins_sentence
         word, is_first = match["word"], begins_sentence
         begins_sentence = not word
-        if not word or word in _ACRONYMS or word in _SHORT_ACRONYMS:
+        if not word or _is_acronym(word):
             return match[0]
         small = _in_small_letters(word, code)
         return word[0] + small[len(_in_small_letters(word[0], code)) :] if is_first else small
@@ -84,17 +101,15 @@ def in_capitals(text: str, language: str) -> str:
 
 
 def _pieces(text: str) -> list[Piece]:
-    return refined(prose_pieces(text), _tokens_with_digits)
+    return refined(prose_pieces(text), _codes)
 
 
-def _tokens_with_digits(text: str) -> Iterator[Found]:
+def _codes(text: str) -> Iterator[Found]:
+    if not _SIGN_OF_A_CODE.search(text):
+        return
     for token in _TOKEN.finditer(text):
-        if _has_digit(token[0]):
+        if _SIGN_OF_A_CODE.search(token[0]):
             yield *token.span(), Piece(Kind.WORD, token[0])
-
-
-def _has_digit(word: str) -> bool:
-    return any(map(str.isdigit, word))
 
 
 def _stands_for_a_word(piece: Piece) -> bool:
@@ -102,8 +117,7 @@ def _stands_for_a_word(piece: Piece) -> bool:
 
 
 def _is_acronym(word: str) -> bool:
-    has_no_vowel = word.isascii() and not _VOWEL.search(word)
-    return has_no_vowel or word in _ACRONYMS or word in _SHORT_ACRONYMS
+    return word in _ACRONYMS or bool(_CONSONANTS.fullmatch(word))
 
 
 def _in_small_letters(text: str, code: str) -> str:
@@ -113,6 +127,8 @@ def _in_small_letters(text: str, code: str) -> str:
 
 
 def _in_capital_letters(text: str, code: str) -> str:
+    if code == "ka":  # Unicode has capitals for Georgian, but its running text has none.
+        return text
     if code in _DOTTED_I_LANGUAGES:
         text = text.replace("i", "İ")
     return _GREEK_WORD.sub(_without_greek_accents, text.upper())

@@ -15,7 +15,7 @@ from polyvote_text.numbers.digits import (
     with_usual_digits,
     written_numbers,
 )
-from polyvote_text.numbers.in_words import LARGEST_LISTED, numbers_in_words, spells_out
+from polyvote_text.numbers.in_words import HALF, LARGEST_LISTED, numbers_in_words, spells_out
 from polyvote_text.numbers.readings import Reading, Value
 from polyvote_text.numbers.spelling import can_spell
 
@@ -88,8 +88,10 @@ def _are_found(numbers: list[Number], others: list[Number], text: str, language:
     def is_found(value: Value) -> bool:
         if value in in_digits or value in in_words:
             return True
-        if isinstance(value, str) or value != int(value):
+        if isinstance(value, str):
             return False
+        if value != int(value):
+            return value - int(value) == 0.5 and HALF in in_words
         if not can_spell(language):
             # Any word may be the number, unless other digits have taken its place.
             return value <= LARGEST_LISTED and not others

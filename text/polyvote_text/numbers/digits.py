@@ -39,8 +39,9 @@ _USUAL_SIGNS = {"’": "'", "٫": ".", "٬": ",", "．": ".", "・": ".", "：":
 _END_OF_A_NAME = re.compile(r"(?<=[a-zß-ÿ]{2})|(?<=\w_)")
 # Chinese, Japanese and Korean count what others imply: 1日に is "daily", and 1人で is "alone".
 _COUNTED_ONE = re.compile(r"1 ?[\u3040-\u9fff\uac00-\ud7a3]")
-# Each of 24/7 and COVID-19 has a name without digits in many languages.
-_IN_AN_IDIOM = re.compile(r"24/7|(?<=24/)7|(?<=covid.)19", re.IGNORECASE)
+# Each of 24/7 and COVID-19 has a name without digits in many languages, and 20世纪90年代
+# needs no century where it is "the 1990s".
+_IN_AN_IDIOM = re.compile(r"24/7|(?<=24/)7|(?<=covid.)19|\d\d ?世[纪紀] ?\d0 ?年代", re.IGNORECASE)
 
 
 def with_usual_digits(text: str) -> str:

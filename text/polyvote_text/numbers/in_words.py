@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -13,7 +14,11 @@ from polyvote_text.word_splitting import split_words
 
 # Larger numbers are spelled only when they are looked for.
 LARGEST_LISTED = 100
-_MOST_WORDS_IN_A_NUMBER = 5  # quatre-vingt-dix-sept has four
+# What "half" means, as it does of an hour.
+HALF = 30
+_MOST_WORDS_IN_A_NUMERAL = 5  # quatre-vingt-dix-sept has four
+_MOST_NUMERALS_IN_A_NUMBER = 12
+_CONJUNCTIONS = ("and", "und")
 _SHORTEST_STEM = 3
 _LONGEST_STEM = 32
 _ACCENT = re.compile(r"[\u0300-\u036f]")
@@ -27,7 +32,7 @@ _OTHER_WORDS = {
         2: "twice double both couple pair twin fortnight",
         3: "thrice triple trio",
         4: "quarter",
-        6: "half",
+        9: "sept",
         10: "decade",
         12: "dozen noon midday midnight",
         14: "fortnight",
@@ -52,26 +57,65 @@ class _Lexicon(NamedTuple):
     whole_words: dict[str, set[int]]
     stems: dict[str, set[int]]  # what an inflected form or a compound begins with
     beginnings: frozenset[str]  # the first letter or two of each
+    scales: frozenset[str]
+
+
+class _Numeral(NamedTuple):
+    numbers: set[int]  # all that it may mean
+    length: int  # in words
+    is_whole: bool = False  # and not just the stem of a longer word
+    is_scale: bool = False
 
 
 def numbers_in_words(text: str, language: str) -> set[int]:
-    """The small numbers, months and Roman numerals. "Ninety-seven" is 97, and neither 90 nor 7."""
-    lexicon, words = _lexicon(language), _folded_words(text)
+    """With months and Roman numerals. "Ninety-seven" is 97, and neither 90 nor 7."""
+    lexicon = _lexicon(language)
     found = {10 * len(tens) + _ROMAN_UNITS.index(units) for tens, units in _ROMAN.findall(text)}
+    for run in _runs(_folded_words(text), lexicon):
+        found.update(_numbers_of_run(run))
+    return found | _told_from_the_next_hour(found)
+
+
+def _runs(words: list[str], lexicon: _Lexicon) -> Iterator[list[_Numeral]]:
+    """The numerals, with those together that may make one number: "two hundred and five"."""
+    run: list[_Numeral] = []
     position = 0
     while position < len(words):
-        length = 1
-        if words[position][:2] in lexicon.beginnings:
-            ahead = words[position : position + _MOST_WORDS_IN_A_NUMBER]
-            numbers, length = _longest_number(ahead, lexicon)
-            found |= numbers
-        position += length
-    return found | _told_from_the_next_hour(found)
+        numeral = _numeral_at(position, words, lexicon)
+        if numeral and numeral.is_whole:
+            run.append(numeral)
+        elif numeral:
+            yield from (run, [numeral])
+            run = []
+        elif run and words[position] not in _CONJUNCTIONS:
+            yield run
+            run = []
+        position += numeral.length if numeral else 1
+    yield run
+
+
+def _numbers_of_run(run: list[_Numeral]) -> Iterator[int]:
+    """With a scale, the total after each numeral, since the last may begin another number."""
+    if len(run) > _MOST_NUMERALS_IN_A_NUMBER or not any(numeral.is_scale for numeral in run):
+        yield from (number for numeral in run for number in numeral.numbers)
+        return
+    terms: list[int] = []
+    is_scaled = False
+    for numeral in run:
+        number = min(numeral.numbers)
+        if numeral.is_scale:
+            multiplier = sum(term for term in terms if term < number) or 1
+            terms = [*(term for term in terms if term >= number), multiplier * number]
+            is_scaled = True
+        else:
+            terms.append(number)
+        if is_scaled:
+            yield sum(terms)
 
 
 def _told_from_the_next_hour(found: set[int]) -> set[int]:
     """The time 2:30 is "halb drei", and 2:45 is "a quarter to three"."""
-    if found.isdisjoint({15, 30}):
+    if found.isdisjoint({15, HALF}):
         return set()
     hours = {hour - 1 or 12 for hour in found if 1 <= hour <= 12}
     return hours | {45} if 15 in found else hours
@@ -85,18 +129,21 @@ def spells_out(text: str, number: int, language: str) -> bool:
     )
 
 
-def _longest_number(words: list[str], lexicon: _Lexicon) -> tuple[set[int], int]:
-    """What the first words may mean, and how many of them it takes."""
-    for length in range(len(words), 0, -1):
-        joined = "".join(words[:length])
-        if joined in lexicon.whole_words:
-            return lexicon.whole_words[joined], length
-        start_of_last = len(joined) - len(words[length - 1])
+def _numeral_at(position: int, words: list[str], lexicon: _Lexicon) -> _Numeral | None:
+    """The longest one that begins there."""
+    if words[position][:2] not in lexicon.beginnings:
+        return None
+    ahead = words[position : position + _MOST_WORDS_IN_A_NUMERAL]
+    for length in range(len(ahead), 0, -1):
+        joined = "".join(ahead[:length])
+        if numbers := lexicon.whole_words.get(joined):
+            return _Numeral(numbers, length, is_whole=True, is_scale=joined in lexicon.scales)
+        start_of_last = len(joined) - len(ahead[length - 1])
         shortest = start_of_last + _SHORTEST_STEM if start_of_last else 1
         for end in range(min(len(joined), _LONGEST_STEM), shortest - 1, -1):
-            if joined[:end] in lexicon.stems:
-                return lexicon.stems[joined[:end]], length
-    return set(), 1
+            if numbers := lexicon.stems.get(joined[:end]):
+                return _Numeral(numbers, length)
+    return None
 
 
 @lru_cache(maxsize=64)
@@ -107,7 +154,11 @@ def _lexicon(language: str) -> _Lexicon:
         for spelling in spellings(number, language)
     ]
     inflected += month_names(language, "wide").items()
-    inflected += [(word, scale) for word, scale in scale_words(language).items() if len(word) > 1]
+    # The "m" of "5m" is no word, but 万 is.
+    scales = {
+        word: scale for word, scale in scale_words(language).items() if size_in_letters(word) > 2
+    }
+    inflected += scales.items()
     others = _OTHER_WORDS.get(Language.of(language).code, {})
     inflected += [(word, number) for number, words in others.items() for word in words.split()]
 
@@ -120,7 +171,7 @@ def _lexicon(language: str) -> _Lexicon:
             if size_in_letters(stem) >= _SHORTEST_STEM:
                 stems.setdefault(stem, set()).add(number)
     beginnings = frozenset(word[:length] for word in whole_words for length in (1, 2))
-    return _Lexicon(whole_words, stems, beginnings)
+    return _Lexicon(whole_words, stems, beginnings, frozenset(map(_folded, scales)))
 
 
 def _without_ending(word: str) -> str:

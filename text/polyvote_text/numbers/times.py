@@ -55,11 +55,11 @@ def _hours(hour: int, half_of_day: str) -> list[int]:
 
 
 def years(match: re.Match[str]) -> Iterator[Reading]:
-    """A short year in full, and a decade in short: the 1990s are "90er" and 20世纪90年代."""
+    """A short year in full, and a decade in short: the 1990s are "90er"."""
     text, start, written = match.string, match.start(), match[0]
     if _DECADE.match(text, start):
         century, decade = divmod(Decimal(written), 100)
-        yield from [(decade,), (century + 1, decade)] if decade else [(century + 1,)]
+        yield (decade or century + 1,)
     elif date := _DATE_WITH_A_SHORT_YEAR.fullmatch(written):
         day, month, year = map(Decimal, date.groups())
         yield from ((day, month, century + year) for century in _CENTURIES)
