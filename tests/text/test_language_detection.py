@@ -53,6 +53,7 @@ def test_text_in_the_target_language(pair, text):
         ("en:de", "Nous avons bien reçu votre lettre de la semaine dernière."),
         ("ja:en", "The meeting has been moved to next week. 了解"),
         ("en:zh", f"{CHINESE} Thank you."),
+        ("en:zh", f"{CHINESE[:-1]} Select Another Folder"),
         ("en:zh-Hant", CHINESE),
         ("zh-Hant:zh-Hans", CHINESE),
         ("ja:zh", "北京大学国际关系学院"),

@@ -24,6 +24,7 @@ def faults(pair, source, translation):
         ("en:de", "Good morning.", "good Morning!"),
         ("en:de", "Thank you", "Thank you"),
         ("en:de", "I agree.", "I agree."),
+        ("en:de", "Tom is Irish.", "Tom is Irish."),
         ("en:de", "<g1>Save</g1> changes", "<g1>Save</g1> changes"),
         ("de:en", "Guten Morgen.", "Guten Morgen."),
         ("en:fr", "KEEP AWAY FROM FIRE", "KEEP AWAY FROM FIRE"),
@@ -216,7 +217,7 @@ def test_a_number_may_be_spelled_out(language):
 
 def test_no_text_or_tag_makes_it_fail():
     random = Random(0)
-    parts = [*"0123456789.,:'/ -٣５²万年億%{}<>@İßé\u0301\n", "pm", "1990s", "million", "000"]
+    parts = [*"0123456789.,:'/ -٣５²万年億%{}<>@İßé\u0301\ud800\n", "pm", "1990s", "million", "000"]
     parts += ["two", "half", "hundred", "平成", "Wort", "да"]
     tags = ["en", "de", "ja", "zh-Hant", "sr-Latn", "xx", "und", "en-Qaaa", "ar", "de-1996-x-a"]
     for _ in range(3000):

@@ -19,14 +19,15 @@ from polyvote_text.scripts import size_in_letters
 from polyvote_text.sentences import split_sentences
 from polyvote_text.word_splitting import split_words
 
-_OPENING_CHARACTERS = 60
+_OPENING_CHARACTERS = 40
 _CLAUSE_END = re.compile(r"[,;:\"“”„«»()\[\]–—/|、，：；「」（）]| - ")
 _WORDS_IN_A_STRETCH = 3
 _FEWEST_WORDS_WITHOUT_CAPITALS = 2
 # How many times likelier than the source language the target must be, for the whole text.
 _LEAST_ODDS = 1000
 # A few words prove little, so the model must be this sure of them to overrule the whole.
-_SURE_OF_A_PART = 0.5
+_SURE_OF_A_CLAUSE = 0.5
+_ODDS_OF_A_STRETCH = 10
 
 
 class _Evidence(NamedTuple):
@@ -93,10 +94,16 @@ def _has_a_foreign_part(prose: str, labels: _Labels, language: str) -> bool:
     """A clause that leans to another language, or a few words plainly in the source's."""
     sentences = dict.fromkeys(split_sentences(prose, language))
     clauses = (clause for sentence in sentences for clause in _CLAUSE_END.split(sentence))
-    return any(_leans_away(clause, labels) for clause in dict.fromkeys(clauses)) or any(
-        label == labels.source and probability >= _SURE_OF_A_PART
-        for label, probability in map(language_model().classify, _stretches(prose))
-    )
+    if any(_leans_away(clause, labels) for clause in dict.fromkeys(clauses)):
+        return True
+    return any(_is_in_source(stretch, labels) for stretch in dict.fromkeys(_stretches(prose)))
+
+
+def _is_in_source(stretch: str, labels: _Labels) -> bool:
+    if language_model().classify(stretch)[0] == labels.target:
+        return False
+    probability = dict(language_model().rank(stretch))
+    return probability[labels.source] > _ODDS_OF_A_STRETCH * probability[labels.target]
 
 
 def _leans_away(clause: str, labels: _Labels) -> bool:
@@ -104,7 +111,7 @@ def _leans_away(clause: str, labels: _Labels) -> bool:
         return False
     ranking = language_model().rank(clause)
     (likeliest, certainty), probability = ranking[0], dict(ranking)
-    is_in_another = likeliest != labels.target and certainty >= _SURE_OF_A_PART
+    is_in_another = likeliest != labels.target and certainty >= _SURE_OF_A_CLAUSE
     return is_in_another or probability[labels.source] > probability[labels.target]
 
 

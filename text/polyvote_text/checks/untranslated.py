@@ -83,7 +83,10 @@ def _may_be_a_name(wording: _Wording, language: str) -> bool:
         return False
     if text.isupper():
         return len(words) <= _MOST_WORDS_IN_A_NAME_IN_CAPITALS and not _FULL_STOP.search(text)
-    if _FULL_STOP.search(text) and Language.of(language).code in _LANGUAGES_THAT_CAPITALIZE_NOUNS:
+    if _FULL_STOP.search(text) and (
+        any(map(_is_ordinary, words))
+        or Language.of(language).code in _LANGUAGES_THAT_CAPITALIZE_NOUNS
+    ):
         return False
     inner = (word for word in words[1:-1] if len(word) > _LONGEST_PARTICLE)
     is_capitalized = not any(map(_is_ordinary, [words[0], *inner, words[-1]]))

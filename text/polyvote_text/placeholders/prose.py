@@ -20,6 +20,7 @@ def prose_pieces(text: str) -> list[Piece]:
 @lru_cache(maxsize=256)
 def prose_of(text: str) -> str:
     """The text with a space for each thing that is not prose."""
+    text = text.encode(errors="replace").decode()  # The sentence splitter takes no surrogates.
     if not SUSPECT.search(text):
         return text
     return "".join(piece.source if piece.kind is Kind.TEXT else " " for piece in prose_pieces(text))
