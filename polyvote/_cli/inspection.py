@@ -74,8 +74,10 @@ def _described(partition: int, header: Header) -> dict[str, Any]:
     state = header.state
     rows: list[dict[str, Any]] = []
     for pair, knowledge in state.pairs.items():
-        for system, belief in (knowledge.frozen | knowledge.learned).items():
-            expertise, uncertainty = policy.estimate(belief) or (None, None)
+        beliefs = knowledge.frozen | knowledge.learned
+        estimates = policy.estimates(beliefs)
+        for system, belief in beliefs.items():
+            expertise, uncertainty = estimates.get(system, (None, None))
             rows.append(
                 {
                     "system": system,

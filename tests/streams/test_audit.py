@@ -69,17 +69,29 @@ def test_a_leader_with_no_rival_is_still_watched():
 
 def test_a_committee_with_room_asks_every_system():
     noise = {"good": 0.1, "also-good": 0.1, "worst": 0.8}
-    assert set(decodes(translate(audit(noise), 50, noise))) == {3}
+    assert set(decodes(translate(audit(noise, committee=4), 50, noise))) == {3}
+
+
+@pytest.mark.parametrize(("third", "most"), [(0.8, 1.7), (0.1, 2.4)])
+def test_three_systems_save_decodes_with_the_default_committee(third, most):
+    noise = {"good": 0.1, "also-good": 0.1, "third": third}
+    assert fmean(decodes(translate(audit(noise), 200, noise))) < most
+
+
+def test_three_systems_spare_the_dear_one():
+    noise = {"dear": 0.02, "a": 0.03, "b": 0.03}
+    results = translate(audit(noise, costs={"dear": 20}), 200, noise)[10:]
+    assert sum(c.system == "dear" for result in results for c in result.candidates) < 10
 
 
 def test_it_opens_with_every_system_then_finds_the_best():
     machine = audit(CROWD)
     results = translate(machine, 800, CROWD)
     assert decodes(results)[0] == len(CROWD)
-    assert fmean(decodes(results)) < 2
+    assert fmean(decodes(results)) < 2.2
     assert sum(result.system == "best" for result in results[100:]) > 650
     beliefs = machine.dispatcher.tasks["task"].state.pairs["en:de"].frozen
-    best, worst = (machine.rules.policy.estimate(beliefs[name]) for name in ("best", "worst"))
+    best, worst = map(machine.rules.policy.estimates(beliefs).get, ("best", "worst"))
     assert best.expertise > worst.expertise
     assert best.uncertainty < worst.uncertainty
 

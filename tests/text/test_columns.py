@@ -45,4 +45,11 @@ def test_a_name_among_other_words_counts_only_on_request(row):
     ],
 )
 def test_a_header_for_another_pair_is_told_from_short_words(row, pair, languages):
-    assert foreign_header_languages(row.split("|"), Pair.parse(pair)) == languages
+    assert (
+        foreign_header_languages(row.split("|"), Pair.parse(pair), with_long_codes=True)
+        == languages
+    )
+
+
+def test_a_corpus_may_start_with_words_that_are_also_codes():
+    assert foreign_header_languages(["spa", "sun"], Pair("es", "en"), with_long_codes=False) == []

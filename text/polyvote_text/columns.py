@@ -49,7 +49,9 @@ def named_columns(cells: Sequence[str], pair: Pair, *, in_phrases: bool = False)
     return Columns(source, target)
 
 
-def foreign_header_languages(cells: Sequence[str], pair: Pair, *, with_long_codes: bool) -> list[str]:
+def foreign_header_languages(
+    cells: Sequence[str], pair: Pair, *, with_long_codes: bool
+) -> list[str]:
     """The languages of a header that is for another pair, such as `en`, `fr` for en:de.
 
     It is empty for any other row. Unnoticed, such a header would let French pass for German.

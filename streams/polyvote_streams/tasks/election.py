@@ -148,9 +148,7 @@ class Election:
             agreement=agreement.get(chosen),
             candidates=candidates,
             warnings=answers[chosen].warnings,
-            quality=quality(
-                answers[chosen], agreement.get(chosen), self._ballot.expertise.get(chosen)
-            ),
+            quality=quality(answers[chosen], agreement.get(chosen)),
         )
 
     def _teach(self, knowledge: Knowledge, lesson: Lesson | None, chosen: str | None) -> None:

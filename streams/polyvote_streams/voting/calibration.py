@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from polyvote_streams.voting.agreement import agreements
-from polyvote_streams.voting.evidence import Mean
+from polyvote_streams.voting.means import Mean
 
 
 def calibrated(sample: Iterable[tuple[str, Mapping[str, str]]], target: str) -> dict[str, float]:

@@ -1,106 +1,127 @@
-"""How `voting-2-audit` turns priors, audits and feedback into a system's expertise.
+"""What `voting-2-audit` learns from a lesson: four means for each system.
 
-Evidence is measured in bytes of source text, so a paragraph counts for more than a greeting.
+Agreement, confidence and feedback weigh by the bytes of the source, so that a paragraph counts for
+more than a greeting. Warnings count by the request. `standings` turns the means into expertise.
 """
 
 import math
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
 from polyvote_streams.voting.copies import discounted_agreements
+from polyvote_streams.voting.means import Mean, rebased
 from polyvote_streams.voting.policy import Belief, Lesson, RequestFacts
+
+Beliefs = dict[str, Belief]
 
 # A prior starts with the weight of this much text, and fades, so that any prior can be overturned.
 _PRIOR_BYTES = 3000
 _PRIOR_HALF_LIFE_REQUESTS = 16
 # Old evidence fades too, so that a system that was ruled out is heard again.
 _HALF_LIFE_BYTES = 20_000
-# With this much feedback, half of its correction is believed.
-_TRUST_BYTES = 300
+_WARNINGS_HALF_LIFE_REQUESTS = 100
+# What other tasks learned weighs no more than a prior, so that a task can find its own leader.
+_MOST_INHERITED_BYTES = _PRIOR_BYTES
+_LEAST_CONFIDENCE = 1e-4
 
 
-class Mean(NamedTuple):
-    value: float
-    weight: float
-
-    def joined(self, value: float, weight: float) -> "Mean":
-        total = self.weight + weight
-        return Mean(self.value + (value - self.value) * weight / total, total) if weight else self
-
-    def aged(self, text_bytes: int) -> "Mean":
-        return Mean(self.value, self.weight * 0.5 ** (text_bytes / _HALF_LIFE_BYTES))
-
-
-def scores(beliefs: Mapping[str, Belief], facts: RequestFacts) -> dict[str, Mean]:
-    """Each system's audits, joined with what is left of its prior."""
-    left = _PRIOR_BYTES * 0.5 ** (facts.ledger.requests / _PRIOR_HALF_LIFE_REQUESTS)
-    found = {system: Mean(b.audit_score, b.audit_bytes) for system, b in beliefs.items()}
+def agreement_means(beliefs: Mapping[str, Belief], facts: RequestFacts) -> dict[str, Mean]:
+    """Each system's agreement in audits, joined with what is left of its prior."""
+    prior_bytes = _PRIOR_BYTES * 0.5 ** (facts.ledger.requests / _PRIOR_HALF_LIFE_REQUESTS)
+    means = {name: Mean(belief.audit_score, belief.audit_bytes) for name, belief in beliefs.items()}
     for system, prior in facts.priors.items():
-        found[system] = found[system].joined(prior, left)
-    return found
+        means[system] = means[system].joined(prior, prior_bytes)
+    return means
 
 
-def correction(belief: Belief) -> float:
-    """How far agreement underrates the system, as far as feedback shows."""
-    trust = belief.feedback_bytes / (belief.feedback_bytes + _TRUST_BYTES)
-    return trust * belief.feedback_correction
+def log_confidence(confidence: float) -> float:
+    return math.log(max(confidence, _LEAST_CONFIDENCE))
 
 
-def uncertainty(evidence_bytes: float) -> float:
-    """The scores of a sentence of 100 bytes scatter by about 0.1."""
-    return 1 / math.sqrt(evidence_bytes + 1)
-
-
-def after_lesson(beliefs: Mapping[str, Belief], lesson: Lesson) -> dict[str, Belief]:
-    agreement = dict(zip(lesson.agreement, discounted_agreements(lesson.similarities), strict=True))
-    changed: dict[str, Belief] = {}
-    # Two candidates always agree equally.
-    if len(agreement) > 2:
-        changed = _after_audit(beliefs, agreement, lesson.facts)
-    if lesson.closeness:
-        errors = {system: lesson.closeness[system] - agreement[system] for system in agreement}
-        changed = _after_feedback({**beliefs, **changed}, errors, lesson.facts.text_bytes)
-    return changed
-
-
-def _after_audit(
-    beliefs: Mapping[str, Belief], agreement: Mapping[str, float], facts: RequestFacts
-) -> dict[str, Belief]:
-    rebased = _rebased(agreement, scores(beliefs, facts))
-    changed = {}
+def after_audit(beliefs: Beliefs, lesson: Lesson) -> Beliefs:
+    """Learn who is agreed with. It takes three candidates, since two always agree equally."""
+    if len(lesson.answered) < 3:
+        return beliefs
+    measured = rebased(_earned_agreement(lesson), agreement_means(beliefs, lesson.facts))
+    learned = {}
     for system, belief in beliefs.items():
-        mean = Mean(belief.audit_score, belief.audit_bytes).aged(facts.text_bytes)
-        if system in rebased:
-            mean = mean.joined(rebased[system], facts.text_bytes)
-        changed[system] = replace(belief, audit_score=mean.value, audit_bytes=mean.weight)
-    return changed
+        mean = _updated(Mean(belief.audit_score, belief.audit_bytes), measured.get(system), lesson)
+        learned[system] = replace(belief, audit_score=mean.value, audit_bytes=mean.weight)
+    return learned
 
 
-def _after_feedback(
-    beliefs: Mapping[str, Belief], errors: Mapping[str, float], text_bytes: int
-) -> dict[str, Belief]:
-    known = {system: Mean(b.feedback_correction, b.feedback_bytes) for system, b in beliefs.items()}
+def after_confidences(beliefs: Beliefs, lesson: Lesson) -> Beliefs:
+    """Learn who is surer of the same text. A model is surest of a copy, so the warned are out."""
+    levels = {
+        system: log_confidence(confidence)
+        for system, confidence in lesson.confidences.items()
+        if system not in lesson.warned
+    }
+    if len(levels) < 2:
+        return beliefs
+    known = {
+        name: Mean(each.log_confidence, each.confidence_bytes) for name, each in beliefs.items()
+    }
+    measured = rebased(levels, known)
+    learned = {}
+    for system, belief in beliefs.items():
+        mean = _updated(known[system], measured.get(system), lesson)
+        learned[system] = replace(belief, log_confidence=mean.value, confidence_bytes=mean.weight)
+    return learned
+
+
+def after_feedback(beliefs: Beliefs, lesson: Lesson) -> Beliefs:
+    """Learn how far agreement misjudges each system, which a few references show already."""
+    if not lesson.closeness:
+        return beliefs
+    agreement = _earned_agreement(lesson)
+    errors = {system: lesson.closeness[system] - agreement[system] for system in agreement}
+    known = {
+        name: Mean(each.feedback_correction, each.feedback_bytes) for name, each in beliefs.items()
+    }
     # The extra byte centres the first corrections on zero.
-    rebased = _rebased(errors, {s: Mean(value, weight + 1) for s, (value, weight) in known.items()})
-    changed = {}
+    measured = rebased(errors, {name: mean.joined(mean.value, 1) for name, mean in known.items()})
+    learned = {}
     for system, belief in beliefs.items():
-        mean = known[system].aged(text_bytes)
-        if system in rebased:
-            mean = mean.joined(rebased[system], text_bytes)
-        changed[system] = replace(
+        mean = _updated(known[system], measured.get(system), lesson)
+        learned[system] = replace(
             belief, feedback_correction=mean.value, feedback_bytes=mean.weight
         )
-    return changed
+    return learned
 
 
-def _rebased(measured: Mapping[str, float], known: Mapping[str, Mean]) -> dict[str, float]:
-    """Shift the values to the level already known for these systems.
+def after_checks(beliefs: Beliefs, checked: Sequence[str], lesson: Lesson) -> Beliefs:
+    """Learn how often each of the `checked` systems has a warning that another avoids."""
+    learned = dict(beliefs)
+    for system in checked:
+        belief = beliefs[system]
+        mean = Mean(belief.warned_share, belief.checks).faded(1 / _WARNINGS_HALF_LIFE_REQUESTS)
+        mean = mean.joined(1.0 if system in lesson.warned else 0.0, weight=1)
+        learned[system] = replace(belief, warned_share=mean.value, checks=mean.weight)
+    return learned
 
-    Only their differences teach anything: the level depends on the text and on who was asked.
-    """
-    shift = Mean(0.0, 0.0)
-    for system, value in measured.items():
-        shift = shift.joined(known[system].value - value, known[system].weight)
-    return {system: value + shift.value for system, value in measured.items()}
+
+def inherited(pooled: Belief) -> Belief:
+    return replace(
+        pooled,
+        audit_bytes=min(pooled.audit_bytes, _MOST_INHERITED_BYTES),
+        confidence_bytes=min(pooled.confidence_bytes, _MOST_INHERITED_BYTES),
+        feedback_bytes=min(pooled.feedback_bytes, _MOST_INHERITED_BYTES),
+    )
+
+
+def _earned_agreement(lesson: Lesson) -> dict[str, float]:
+    """Agreement in which copies share one voice, and a plain fault cannot come out ahead."""
+    agreement = dict(zip(lesson.answered, discounted_agreements(lesson.similarities), strict=True))
+    sound = [value for system, value in agreement.items() if system not in lesson.warned]
+    for system in lesson.warned:
+        agreement[system] = min([agreement[system], *sound])
+    return agreement
+
+
+def _updated(mean: Mean, measured: float | None, lesson: Lesson) -> Mean:
+    """The mean, one text older, with this text's measurement if the system has one."""
+    text_bytes = lesson.facts.text_bytes
+    older = mean.faded(text_bytes / _HALF_LIFE_BYTES)
+    return older if measured is None else older.joined(measured, text_bytes)

@@ -22,6 +22,10 @@ class Belief(Struct, frozen=True, omit_defaults=True, gc=False):
     audit_score: float = 0.0
     feedback_bytes: float = 0.0
     feedback_correction: float = 0.0
+    confidence_bytes: float = 0.0
+    log_confidence: float = 0.0
+    checks: float = 0.0
+    warned_share: float = 0.0
 
 
 class Ledger(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -35,11 +39,11 @@ class Ledger(Struct, frozen=True, omit_defaults=True, gc=False):
 class RequestFacts(NamedTuple):
     """What a policy may know of a request, besides its beliefs."""
 
-    text_bytes: int
-    ledger: Ledger
-    priors: Mapping[str, float]
-    reference_scores: Mapping[str, float]
-    costs: Mapping[str, float]
+    text_bytes: int = 0
+    ledger: Ledger = Ledger()
+    priors: Mapping[str, float] = {}
+    reference_scores: Mapping[str, float] = {}
+    costs: Mapping[str, float] = {}
     is_feedback: bool = False
 
 
@@ -47,7 +51,8 @@ class Ballot(NamedTuple):
     """The first `committee` systems of `ranking` are asked; the others stand by, in order.
 
     Once those have answered, one more is asked for each of `doubts` that is above their best
-    agreement. `corrections` are added to agreements when the winner is picked.
+    agreement. `corrections` and `margins` are what references have shown: how much to add to a
+    system's agreement, and how far its expertise may be below the best if it is still to win.
     """
 
     ranking: list[str]
@@ -55,6 +60,7 @@ class Ballot(NamedTuple):
     expertise: Mapping[str, float]
     doubts: Sequence[float] = ()
     corrections: Mapping[str, float] = {}
+    margins: Mapping[str, float] = {}
 
 
 class Lesson(NamedTuple):
@@ -95,14 +101,12 @@ class Policy(ABC):
         """Return the beliefs that the lesson changes."""
 
     @abstractmethod
-    def estimate(self, belief: Belief) -> Estimate | None: ...
+    def estimates(self, beliefs: Mapping[str, Belief]) -> dict[str, Estimate]:
+        """What is believed of each system, for people to see. It leaves out the unknown."""
 
     def choose(self, eligible: Sequence[str], ballot: Ballot, lesson: Lesson) -> str:
         """Pick the winner among the `eligible` candidates, which come in the file's order."""
-        agreement = {
-            system: lesson.agreement.get(system, 0.0) + ballot.corrections.get(system, 0.0)
-            for system in eligible
-        }
+        agreement = {system: lesson.agreement.get(system, 0.0) for system in eligible}
         return winner(agreement, ballot.expertise)
 
     def inherited(self, pooled: Belief) -> Belief:
@@ -121,6 +125,13 @@ class PaperPolicy(Policy):
 
     @abstractmethod
     def learn(self, belief: Belief, agreement: float, random: Random) -> Belief: ...
+
+    @abstractmethod
+    def estimate(self, belief: Belief) -> Estimate | None: ...
+
+    def estimates(self, beliefs: Mapping[str, Belief]) -> dict[str, Estimate]:
+        found = {system: self.estimate(belief) for system, belief in beliefs.items()}
+        return {system: estimate for system, estimate in found.items() if estimate}
 
     def plan(self, beliefs: Mapping[str, Belief], facts: RequestFacts, random: Random) -> Ballot:
         ballot = self.draw(beliefs, random)

@@ -1,9 +1,29 @@
-"""A result's `quality`: a figure from 0 to 1 that orders results for review."""
+"""A result's `quality`: a figure from 0 to 1 that orders results for review.
+
+It is the product of three signs, each of which is weak alone: the model's own confidence, how far
+other systems agree, and the checks.
+"""
+
+import math
 
 from polyvote_schemas.work import Answer
 
+# Each stands in for a sign that a result does not have.
+_USUAL_CONFIDENCE = 0.75
+_USUAL_AGREEMENT = 0.4
+# What is left of the quality with no agreement at all.
+_FACTOR_IF_ALONE = 0.7
+_FACTOR_PER_WARNING = 0.5
+_FACTOR_IF_REPAIRED = 0.8
 
-def quality(answer: Answer, agreement: float | None, expertise: float | None) -> float:
-    signs = [sign for sign in (answer.confidence, agreement) if sign is not None]
-    level = sum(signs) / len(signs) if signs else 0.5
-    return round(level * 0.5 ** len(answer.warnings), 4)
+
+def quality(answer: Answer, agreement: float | None) -> float:
+    if not str(answer.outcome).strip():
+        return 0.0
+    by_confidence = _USUAL_CONFIDENCE if answer.confidence is None else answer.confidence
+    support = _USUAL_AGREEMENT if agreement is None else agreement
+    by_agreement = _FACTOR_IF_ALONE + (1 - _FACTOR_IF_ALONE) * support
+    by_checks = math.pow(_FACTOR_PER_WARNING, len(answer.warnings))
+    if answer.repaired:
+        by_checks *= _FACTOR_IF_REPAIRED
+    return round(by_confidence * by_agreement * by_checks, 4)

@@ -1,17 +1,17 @@
 """Voting II Audit: ask the best system alone, and spend the rest of the budget on audits.
 
-An audit puts a request to all the contenders. It teaches which is best, which a committee of three
-does poorly, and its winner is nearly that of Voting I. `committee` is the budget: the decodes that
-a request may cost on average. Less is spent where the systems that it would buy are clearly worse.
+An audit puts a request to the contenders. It teaches which is best, which a committee of three does
+poorly, and its winner is nearly that of Voting I. `committee` is the budget: the decodes that a
+request may cost on average. Less is spent where the systems that it would buy are clearly worse.
+`docs/voting.md` works through an example.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
-from statistics import fmean
 
-from polyvote_streams.voting import evidence, prices
+from polyvote_streams.voting import budget, evidence, prices
 from polyvote_streams.voting.policy import (
     Ballot,
     Belief,
@@ -20,107 +20,151 @@ from polyvote_streams.voting.policy import (
     Lesson,
     Policy,
     RequestFacts,
+    winner,
 )
+from polyvote_streams.voting.standings import Standing, standings
 
 # Two candidates always agree equally.
 _FEWEST_SEATS = 3
 # With too few contenders to fill those, only this share of the text is audited, to notice a change.
 _WATCHED_SHARE = 0.25
+# The budget is at most this share of asking every system, so that three systems save decodes too.
+_MOST_SHARE_OF_ALL = 0.75
 # Each opening audit asks this share of the systems that the one before it asked.
 _OPENING_DECAY = 0.85
 # With priors, audits start as committees, and gain a seat after this many requests.
 _REQUESTS_PER_SEAT = 10
-# Spending above the budget, such as the opening's, is made up over about this many requests.
-_REPAYMENT_REQUESTS = 300
-# A lone candidate agrees fully with itself unless it is empty. Then two more are asked.
-_IF_EMPTY = (0.5, 0.5)
+# A lone candidate agrees fully with itself, unless it has a fault. Then two more are asked.
+_IF_FAULTY = (0.5, 0.5)
+# The most that a candidate loses for being less sure than another, in nats a token.
+_MOST_LOSS_BY_CONFIDENCE = 0.1
 
 
 @dataclass(frozen=True)
 class Voting2Audit(Policy):
     committee: int
     max_decodes: int
-    opening_requests: int = 10
-    audit_share: float = 1 / 3  # the most of the systems that an audit asks, after the opening
-    optimism: float = 2.0  # in standard deviations, when contenders are picked
-    reach: float = 0.04  # a system this far behind the leader still wins some requests
+    opening_requests: int = 6
+    audit_seats: int = 10  # or a third of the systems, if that is more
+    optimism: float = 2.0  # the benefit of the doubt, in standard deviations
+    reach: float = 0.08  # a system this far behind the leader still wins some requests
 
     def plan(self, beliefs: Mapping[str, Belief], facts: RequestFacts, random: Random) -> Ballot:
-        scores = evidence.scores(beliefs, facts)
-        known = [score.value for score in scores.values() if score.weight]
-        typical = fmean(known) if known else 0.0
-        corrections = {system: evidence.correction(belief) for system, belief in beliefs.items()}
-        expertise = {
-            system: (score.value if score.weight else typical) + corrections[system]
-            for system, score in scores.items()
-        }
-        dear = prices.doublings(facts.costs)
-        worth = {s: theta - prices.handicap(dear.get(s, 0.0)) for s, theta in expertise.items()}
-        ranking = random.sample(list(beliefs), len(beliefs))
-        ranking.sort(key=worth.__getitem__, reverse=True)
+        standing = standings(beliefs, facts)
+        handicaps = prices.handicaps(facts.costs)
+        shuffled = random.sample(list(beliefs), len(beliefs))
+        leader, *others = _best_first(
+            {name: standing[name].expertise - handicaps[name] for name in shuffled}
+        )
+        alone = self._lone_ballot([leader, *others], standing)
 
-        # The benefit of the doubt.
-        benefit = {
-            s: self.optimism * evidence.uncertainty(max(scores[s].weight, b.feedback_bytes))
-            for s, b in beliefs.items()
-        }
-        bar = expertise[ranking[0]] - self.reach
-        contenders = sum(expertise[system] + benefit[system] >= bar for system in ranking)
-        seats = self._seats(len(ranking), contenders, facts, random)
-        if seats == 1:
-            return Ballot(ranking, 1, expertise, _IF_EMPTY, corrections)
+        hopes = {name: self._hope(standing[name], facts) for name in beliefs}
+        contenders = sum(hope >= standing[leader].expertise - self.reach for hope in hopes.values())
+        seats = self._audit_size(len(beliefs), contenders, facts)
+        if seats == 1 or random.random() >= self._audit_chance(seats, contenders, facts):
+            return alone
 
-        ranking[1:] = sorted(ranking[1:], key=lambda s: worth[s] + benefit[s], reverse=True)
-        doubts = []
-        if dear and not (facts.is_feedback or self._is_opening(facts)):
-            ranking[1:seats] = sorted(ranking[1:seats], key=lambda system: dear.get(system, 0.0))
-            doubts = [prices.doubt(dear[system]) for system in ranking[2:seats] if system in dear]
-        return Ballot(ranking, seats - len(doubts), expertise, doubts, corrections)
+        rivals = _best_first({name: hopes[name] - handicaps[name] for name in others})
+        audit = alone._replace(ranking=[leader, *rivals], committee=seats, doubts=())
+        is_thrifty = not (facts.is_feedback or self._is_opening(facts))
+        return prices.with_dear_seats_in_doubt(audit, facts.costs) if is_thrifty else audit
+
+    def _lone_ballot(self, ranking: list[str], standing: Mapping[str, Standing]) -> Ballot:
+        return Ballot(
+            ranking,
+            committee=1,
+            expertise={name: each.expertise for name, each in standing.items()},
+            doubts=_IF_FAULTY,
+            corrections={name: each.correction for name, each in standing.items()},
+            margins={
+                name: self.optimism * each.reference_uncertainty for name, each in standing.items()
+            },
+        )
+
+    def _hope(self, standing: Standing, facts: RequestFacts) -> float:
+        """The expertise that a system may yet turn out to have. Feedback doubts what audits say."""
+        uncertainty = standing.reference_uncertainty if facts.is_feedback else standing.uncertainty
+        return standing.expertise + self.optimism * uncertainty
 
     def _is_opening(self, facts: RequestFacts) -> bool:
-        return not facts.priors and facts.ledger.requests < self.opening_requests
+        knows_nothing = not (facts.priors or facts.reference_scores)
+        return knows_nothing and facts.ledger.requests < self.opening_requests
 
-    def _seats(self, systems: int, contenders: int, facts: RequestFacts, random: Random) -> int:
-        if facts.is_feedback or systems <= self.committee:
-            return systems
-        requests, text_bytes = facts.ledger.requests, facts.ledger.text_bytes
-        most = min(max(contenders, _FEWEST_SEATS), systems, self.max_decodes)
-        audit = max(math.ceil(systems * self.audit_share), self.committee + 1, _FEWEST_SEATS)
-        audit = min(audit, most)
-        # A long text has more to gain from an audit, and more to teach.
-        length = facts.text_bytes * (requests + 1) / (text_bytes + facts.text_bytes)
-        if contenders < _FEWEST_SEATS <= audit:
-            share = min(_WATCHED_SHARE, (self._allowance(facts.ledger) - 1) / (audit - 1))
-            return audit if random.random() < length * share else 1
-        if self._is_opening(facts):
-            return min(max(math.ceil(systems * _OPENING_DECAY**requests), audit), most)
-        if facts.priors:
-            audit = min(audit, max(self.committee, _FEWEST_SEATS) + requests // _REQUESTS_PER_SEAT)
-        spare = self._allowance(facts.ledger) - 1
-        if audit <= self.committee or spare >= audit - 1:
-            return audit
-        return audit if random.random() < length * spare / (audit - 1) else 1
-
-    def _allowance(self, ledger: Ledger) -> float:
-        """The decodes that a request may cost now. No debt takes more than half of the audits."""
-        saved = self.committee * ledger.requests - ledger.decodes
-        allowance = self.committee + saved / (_REPAYMENT_REQUESTS + ledger.requests / 4)
-        return max(allowance, (self.committee + 1) / 2)
-
-    def spend(self, ledger: Ledger, facts: RequestFacts, decodes: int) -> Ledger:
+    def _audit_size(self, systems: int, contenders: int, facts: RequestFacts) -> int:
+        requests = facts.ledger.requests
+        usual = max(self.audit_seats, math.ceil(systems / 3), self.committee + 1)
         if facts.is_feedback:
-            return Ledger(ledger.requests, ledger.text_bytes, ledger.decodes + decodes)
-        text_bytes = ledger.text_bytes + facts.text_bytes
-        return Ledger(ledger.requests + 1, text_bytes, ledger.decodes + decodes)
+            wanted = systems
+        elif self._is_opening(facts):
+            wanted = max(usual, math.ceil(systems * _OPENING_DECAY**requests))
+        elif facts.priors:
+            wanted = min(usual, max(self.committee, _FEWEST_SEATS) + requests // _REQUESTS_PER_SEAT)
+        else:
+            wanted = usual
+        return min(wanted, max(contenders, _FEWEST_SEATS), systems, self.max_decodes)
+
+    def _audit_chance(self, seats: int, contenders: int, facts: RequestFacts) -> float:
+        systems = len(facts.costs)
+        if facts.is_feedback or systems < self.committee:
+            return 1.0
+        decodes = min(self.committee, _MOST_SHARE_OF_ALL * systems)
+        share = budget.affordable_share(decodes, seats, facts.ledger)
+        if contenders < min(_FEWEST_SEATS, seats):
+            return budget.relative_length(facts) * min(share, _WATCHED_SHARE)
+        if self._is_opening(facts) or seats <= decodes or share >= 1:
+            return 1.0
+        return budget.relative_length(facts) * share
+
+    def choose(self, eligible: Sequence[str], ballot: Ballot, lesson: Lesson) -> str:
+        """References rule out whom they can. Then agreement, expertise and confidence decide."""
+        best = max(ballot.expertise[system] for system in eligible)
+        plausible = [
+            name for name in eligible if best - ballot.expertise[name] <= ballot.margins[name]
+        ]
+        losses = _losses_by_confidence(plausible, lesson)
+        merits = {
+            name: lesson.agreement.get(name, 0.0) + ballot.corrections[name] - losses.get(name, 0.0)
+            for name in plausible
+        }
+        return winner(merits, ballot.expertise)
 
     def study(
         self, beliefs: Mapping[str, Belief], ballot: Ballot, lesson: Lesson, random: Random
     ) -> dict[str, Belief]:
-        return evidence.after_lesson(beliefs, lesson) if lesson.agreement else {}
+        if ballot.committee == 1:
+            # Any others came in because the leader erred, so they are no fair comparison.
+            leader = min(lesson.answered, key=ballot.ranking.index)
+            return evidence.after_checks({leader: beliefs[leader]}, [leader], lesson)
+        learned = evidence.after_checks(dict(beliefs), lesson.answered, lesson)
+        learned = evidence.after_audit(learned, lesson)
+        learned = evidence.after_confidences(learned, lesson)
+        return evidence.after_feedback(learned, lesson)
 
-    def estimate(self, belief: Belief) -> Estimate | None:
-        """From the task's own evidence: priors belong to the file."""
-        if not (evidence_bytes := max(belief.audit_bytes, belief.feedback_bytes)):
-            return None
-        expertise = belief.audit_score + evidence.correction(belief)
-        return Estimate(expertise, evidence.uncertainty(evidence_bytes))
+    def spend(self, ledger: Ledger, facts: RequestFacts, decodes: int) -> Ledger:
+        return budget.spent(ledger, facts, decodes)
+
+    def inherited(self, pooled: Belief) -> Belief:
+        return evidence.inherited(pooled)
+
+    def estimates(self, beliefs: Mapping[str, Belief]) -> dict[str, Estimate]:
+        """From the task's own evidence: priors and reference scores belong to the file."""
+        return {
+            system: Estimate(standing.expertise, standing.uncertainty)
+            for system, standing in standings(beliefs, RequestFacts()).items()
+            if standing.audit_bytes or standing.reference_bytes
+        }
+
+
+def _best_first(worth: Mapping[str, float]) -> list[str]:
+    return sorted(worth, key=worth.__getitem__, reverse=True)
+
+
+def _losses_by_confidence(systems: Sequence[str], lesson: Lesson) -> dict[str, float]:
+    """How much less sure each candidate is than the surest. One with no confidence loses none."""
+    levels = {
+        system: evidence.log_confidence(lesson.confidences[system])
+        for system in systems
+        if system in lesson.confidences
+    }
+    surest = max(levels.values(), default=0.0)
+    return {name: min(surest - level, _MOST_LOSS_BY_CONFIDENCE) for name, level in levels.items()}

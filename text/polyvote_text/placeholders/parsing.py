@@ -88,4 +88,6 @@ def _tag_piece(tag: regex.Match[str], closed: set[str]) -> Piece:
 def _stands_for_a_word(tag: regex.Match[str]) -> bool:
     """Whether it is a bare name that follows a word, as in "Send it to <address>"."""
     before = tag.string[max(tag.start() - 2, 0) : tag.start()]
-    return tag[0] == f"<{tag['name']}>" and before[:1].isalpha() and before[1:] == " "
+    follows_a_word = before[:1].isalpha() and before[1:] == " "
+    # Short ones such as <p> and <li> are often left open, and are no words.
+    return follows_a_word and tag[0] == f"<{tag['name']}>" and len(tag["name"]) > 2

@@ -1,4 +1,4 @@
-"""Ask the engine for one text, and mend an answer that loops, stops early or only copies it."""
+"""Ask the engine for one text, in a form that suits it, and mend an answer that has gone wrong."""
 
 from collections.abc import Callable, Iterable, Sequence
 
@@ -8,6 +8,7 @@ from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Failure
 from polyvote_text.checks.clipping import is_clipped
 from polyvote_text.checks.loops import text_without_loops
+from polyvote_text.letter_case import in_capitals, in_sentence_case, is_in_capitals
 from polyvote_text.sentences import halves, rejoin, split_sentences
 from polyvote_workers.engines.drafts import Draft, Reply, made_from
 from polyvote_workers.protection.plans import Plan, all_of, as_repaired
@@ -17,6 +18,7 @@ _GARBLED = Failure("unspellable", "the translation has a mark for an unknown cha
 _UNKNOWN_MARKS = ("<unk>", "⁇", "\ufffd")
 _WORD = regex.compile(r"\p{L}\p{Ll}{2,}")
 _CAPITAL = regex.compile(r"\b\p{Lu}(?=\p{Ll}+\b)")
+_WORDS_IN_CAPITALS = regex.compile(r"\p{Lu}{2}\W{1,3}\p{Lu}")
 # How many capitals to lower.
 _THE_FIRST, _ALL = 1, 0
 
@@ -27,13 +29,32 @@ def is_mendable(failure: Failure) -> bool:
 
 
 def ask(text: str, languages: Pair) -> Plan[Reply]:
-    """Ask for the text. If the answer stops early, ask by sentence, or else in halves."""
+    """Ask for the text. What is in capitals goes in sentence case, and gets its capitals back."""
+    if is_in_capitals(text):
+        reply = yield from _ask_whole(in_sentence_case(text, languages.source), languages)
+        if isinstance(reply, Failure):
+            return reply
+        return reply._replace(text=in_capitals(reply.text, languages.target))
+    if _WORDS_IN_CAPITALS.search(text):
+        segments = list(split_sentences(text, languages.source))
+        if any(map(_is_sentence_in_capitals, segments)) and len(segments) > 1:
+            plans = (ask(segment.strip(), languages) for segment in segments)
+            return (yield from in_segments(segments, plans, languages))
+    return (yield from _ask_whole(text, languages))
+
+
+def _is_sentence_in_capitals(segment: str) -> bool:
+    return _WORDS_IN_CAPITALS.search(segment) is not None and is_in_capitals(segment)
+
+
+def _ask_whole(text: str, languages: Pair) -> Plan[Reply]:
+    """Ask for the text as it is. If the answer stops early, ask by sentence, or else in halves."""
     reply = yield from _ask_once(text)
     if reply is not _CLIPPED:
         return reply
     segments = list(split_sentences(text, languages.source))
     if len(segments) > 1:
-        plans = (ask(segment.strip(), languages) for segment in segments)
+        plans = (_ask_whole(segment.strip(), languages) for segment in segments)
         return (yield from in_segments(segments, plans, languages))
     both = halves(text)
     if both is None:

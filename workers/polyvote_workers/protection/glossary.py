@@ -49,6 +49,8 @@ class Glossary:
             return entries[written]
         for term, translation in entries.items():
             if not term.isupper():
+                if written.isupper() and len(written) > 1:
+                    return translation.upper()
                 is_raised = written[0].isupper() and term[0].islower() and translation.islower()
                 return translation[0].upper() + translation[1:] if is_raised else translation
         return None
