@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+import sys
 from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,7 +14,9 @@ from msgspec.structs import replace
 from polyvote._cli import options
 from polyvote._cli.evaluate_options import add_options, decoded, read_sets
 from polyvote._evaluation import set_up
+from polyvote._evaluation.advice import advice
 from polyvote._evaluation.figures import summarised
+from polyvote._evaluation.ratings import Ratings
 from polyvote._evaluation.schedule import measure_all
 from polyvote._evaluation.sets import TaskSet
 from polyvote._evaluation.tables import print_tables
@@ -24,8 +27,16 @@ from polyvote_schemas.ecosystem_file import overridden
 from polyvote_schemas.errors import UsageError
 
 _log = logging.getLogger("polyvote")
-_VOTING = ("seed", "window", "committee", "max_decodes")
-_PROTOCOL = ("runs", "leave_one_out", "subset", "task_lines", "calibrate_lines", "feedback_every")
+_VOTING = ("seed", "window", "committee", "max_decodes", "share")
+_PROTOCOL = (
+    "runs",
+    "leave_one_out",
+    "subset",
+    "task_lines",
+    "calibrate_lines",
+    "feedback_every",
+    "reference_lines",
+)
 
 
 def add_commands(commands: options.Commands) -> None:
@@ -48,12 +59,15 @@ def _evaluate(arguments: argparse.Namespace) -> int:
         measured = measure_all(trials, plan, arguments.jobs)
         figures = {label: found for label, (found, _) in measured.items()}
 
-        settings = {key: getattr(voting, key) for key in _VOTING}
+        settings = {key: getattr(voting, key) for key in (*_VOTING, "protect")}
         evaluation = summarised(figures, settings | {k: getattr(arguments, k) for k in _PROTOCOL})
         if arguments.json:
             print(msgspec.json.format(msgspec.json.encode(evaluation)).decode())
         else:
             print_tables(evaluation)
+        served = voting.policy if file else "voting-2-audit"
+        if lines := advice(evaluation, tasks, served, arguments.ecosystem):
+            print("", *lines, sep="\n", file=sys.stderr if arguments.json else sys.stdout)
         if picture:
             from polyvote._evaluation.plot import draw
 
@@ -75,6 +89,9 @@ def _warn_of_surprises(voters: list[TaskSet], read: list[TaskSet], file: Ecosyst
         _log.warning("a vote needs three systems, and there are fewer in %s", ", ".join(few))
     if file and not any(name in file.systems for task in read for name in task.outputs):
         _log.warning("the ecosystem names none of the recorded systems, so only [voting] applies")
+    for task in voters:
+        if caveat := Ratings(task).caveat():
+            _log.warning("%s: %s", task.label, caveat)
 
 
 def _prepared(
@@ -93,6 +110,10 @@ def _prepared(
     if arguments.subset:
         task = set_up.with_subset(task, arguments.subset, voting.seed)
     ecosystem = set_up.ecosystem_for(task, voting, file)
+    if arguments.reference_lines:
+        task, ecosystem = set_up.calibrated_on_first_lines(
+            task, ecosystem, arguments.reference_lines
+        )
     if arguments.calibrate_lines:
         priors = set_up.priors_from_others(task, tasks, arguments.calibrate_lines)
         ecosystem = replace(ecosystem, priors=priors)

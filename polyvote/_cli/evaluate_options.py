@@ -47,6 +47,13 @@ def add_options(parser: options.Parser) -> None:
     add("--subset", type=_SYSTEMS, metavar="N", help="keep N systems of each task, drawn by --seed")
     add("--task-lines", type=_COUNT, metavar="N", help="cut each set into tasks of N lines")
     add("--calibrate-lines", type=_COUNT, metavar="N", help="priors from N lines of each other set")
+    add(
+        "--reference-lines",
+        type=_COUNT,
+        metavar="N",
+        help="calibrate on each set's first N references, and score the other lines",
+    )
+    add("--share", action=argparse.BooleanOptionalAction, help="overrides the file")
     add("--feedback-every", type=_COUNT, metavar="N", help="send every Nth reference as feedback")
     cores = min(os.cpu_count() or 1, 8)
     add("--jobs", type=_SYSTEMS, default=cores, metavar="N", help="sets that are scored at once")

@@ -1,6 +1,6 @@
 """What an evaluation finds. `--json` prints these as they are."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean, pstdev
 
 from msgspec import Struct
@@ -21,6 +21,11 @@ class Figures(Struct, frozen=True, omit_defaults=True):
     # Of the first run's difference from the best system.
     bleu_p: float | None = None
     chrf_p: float | None = None
+    # People's mean rating, and where that lies from the average system's (0) to the best's (1).
+    rating: float | None = None
+    gap_share: float | None = None
+    # Spearman's correlation of the results' `quality` with their sentence chrF.
+    quality_spearman: float | None = None
 
 
 class TaskFigures(Struct, frozen=True):
@@ -30,6 +35,7 @@ class TaskFigures(Struct, frozen=True):
     baselines: dict[str, Figures]
     policies: dict[str, Figures]
     runs: dict[str, list[Figures]]
+    rated_lines: int = 0
 
 
 class Evaluation(Struct, frozen=True):
@@ -42,8 +48,19 @@ class Evaluation(Struct, frozen=True):
 
 
 def mean_of(figures: Sequence[Figures]) -> Figures:
+    """A figure that only some have is the mean over those."""
     fields = ("bleu", "chrf", "decodes", "decodes_by_length", "cost")
-    return Figures(*(fmean(getattr(each, field) for each in figures) for field in fields))
+    return replace(
+        Figures(*(fmean(getattr(each, field) for each in figures) for field in fields)),
+        rating=_mean_of_known(each.rating for each in figures),
+        gap_share=_mean_of_known(each.gap_share for each in figures),
+        quality_spearman=_mean_of_known(each.quality_spearman for each in figures),
+    )
+
+
+def _mean_of_known(numbers: Iterable[float | None]) -> float | None:
+    known = [number for number in numbers if number is not None]
+    return fmean(known) if known else None
 
 
 def over_runs(runs: Sequence[Figures]) -> Figures:

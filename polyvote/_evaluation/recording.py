@@ -2,20 +2,46 @@
 
 import hashlib
 import logging
+import re
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
-from polyvote._evaluation.sets import TaskSet
+from polyvote._evaluation.sets import Numbers, TaskSet, read_aligned
 from polyvote._output.files import output_to
 from polyvote._runners.one_system import decode_all
 from polyvote_schemas.ecosystem import Ecosystem, RecordedSystem, System
 from polyvote_schemas.errors import PolyvoteError, UsageError
+from polyvote_schemas.line_numbers import read_confidences
 from polyvote_schemas.messages import Failure
 from polyvote_schemas.text_files import read_text, split_lines
 
 _log = logging.getLogger("polyvote")
+# Stored fingerprints hold these even at their defaults. Adding one would void every recording.
+_FIRST_KEYS = {
+    *("pairs", "cost", "domain_text", "source", "output", "factory", "options"),
+    *("model", "tags", "device", "device_index", "compute_type", "beam", "threads", "batch_tokens"),
+    *("url", "api_key_env", "concurrency", "timeout_seconds", "retries", "requests_per_minute"),
+    *("max_characters", "prompt", "parameters", "batch_texts"),
+}
+
+
+class _Files(NamedTuple):
+    """One system's part of a recording. `stamp` holds the fingerprint of its settings."""
+
+    output: Path
+    confidences: Path
+    stamp: Path
+
+    @classmethod
+    def of(cls, folder: Path, name: str) -> "_Files":
+        return cls(
+            folder / "systems" / f"{name}.txt",
+            folder / "confidences" / f"{name}.txt",
+            folder / "systems" / f".{name}.settings",
+        )
 
 
 def recorded(task: TaskSet, ecosystem: Ecosystem, systems: list[str], root: Path) -> TaskSet:
@@ -24,48 +50,80 @@ def recorded(task: TaskSet, ecosystem: Ecosystem, systems: list[str], root: Path
     source = folder / "source.txt"
     if source.exists() and split_lines(read_text(source)) != task.source:
         raise UsageError(f"{folder}: records another source; delete it, or name another --record")
-    try:
-        (folder / "systems").mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise UsageError(f"{folder}: cannot be written: {error.strerror}") from error
+    # Before any decode, so that a wrong path costs none.
+    _make_folder(folder / "systems")
     _write(source, task.source)
     _write(folder / "reference.txt", task.reference)
-    outputs = {name: _output(task, ecosystem, name, folder / "systems") for name in systems}
-    return replace(task, outputs=outputs)
+    outputs, confidences = {}, {}
+    for name in systems:
+        files = _Files.of(folder, name)
+        fingerprint = _fingerprint(ecosystem.systems[name], task.source)
+        # Replaying costs nothing, and the replayed file may have changed.
+        is_replayed = isinstance(ecosystem.systems[name], RecordedSystem)
+        if is_replayed or not _is_kept(files, fingerprint, len(task.source)):
+            _record(task, ecosystem, name, files, fingerprint)
+        outputs[name] = read_aligned(files.output, source, len(task.source))
+        if files.confidences.exists():
+            confidences[name] = read_confidences(files.confidences, len(task.source))
+    return replace(task, outputs=outputs, confidences=confidences)
 
 
-def _output(task: TaskSet, ecosystem: Ecosystem, name: str, folder: Path) -> list[str]:
-    path, stamp = folder / f"{name}.txt", folder / f".{name}.settings"
-    system = ecosystem.systems[name]
-    fingerprint = _fingerprint(system, task.source)
-    # Replaying costs nothing, and the replayed file may have changed.
-    is_kept = path.exists() and stamp.exists() and not isinstance(system, RecordedSystem)
-    if is_kept and read_text(stamp).strip() == fingerprint:
-        lines = split_lines(read_text(path))
-        if len(lines) == len(task.source):
-            return lines
-    outcomes = [answer.outcome for answer in decode_all(ecosystem, name, task.pair, task.source)]
+def _is_kept(files: _Files, fingerprint: str, lines: int) -> bool:
+    return (
+        files.output.exists()
+        and files.stamp.exists()
+        and read_text(files.stamp).strip() == fingerprint
+        and len(split_lines(read_text(files.output))) == lines
+    )
+
+
+def _record(
+    task: TaskSet, ecosystem: Ecosystem, name: str, files: _Files, fingerprint: str
+) -> None:
+    answers = decode_all(ecosystem, name, task.pair, task.source)
+    outcomes = [answer.outcome for answer in answers]
     failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
     if len(failures) == sum(bool(line.strip()) for line in task.source):
         raise PolyvoteError(f"{name} translated no line of {task.label}: {failures[0].message}")
     lines = [
-        outcome.replace("\r", " ").replace("\n", " ") if isinstance(outcome, str) else ""
-        for outcome in outcomes
+        re.sub("[\r\n\0]", " ", outcome) if isinstance(outcome, str) else "" for outcome in outcomes
     ]
-    stamp.unlink(missing_ok=True)
-    _write(path, lines)
+    # The stamp goes first and comes back last, so that it never vouches for half a recording.
+    files.stamp.unlink(missing_ok=True)
+    _write(files.output, lines)
+    _write_confidences(files.confidences, [answer.confidence for answer in answers])
     if failures:
         why = failures[0].message
         _log.warning("%s failed on %d lines, which count as empty: %s", name, len(failures), why)
     if not any(failure.retryable for failure in failures):
-        _write(stamp, [fingerprint])
-    _log.info("recorded %s", path)
-    return lines
+        _write(files.stamp, [fingerprint])
+    _log.info("recorded %s", files.output)
 
 
 def _fingerprint(system: System, source: list[str]) -> str:
+    """A digest of what decides the outputs. A newer key counts only once it is set."""
     decisive = msgspec.structs.replace(system, cost=1, domain_text=None)
-    return hashlib.sha256(msgspec.json.encode([decisive, source])).hexdigest()
+    settings = msgspec.to_builtins(decisive)
+    for field in msgspec.structs.fields(decisive):
+        default = field.default_factory() if callable(field.default_factory) else field.default
+        if field.name not in _FIRST_KEYS and getattr(decisive, field.name) == default:
+            del settings[field.name]
+    return hashlib.sha256(msgspec.json.encode([settings, source])).hexdigest()
+
+
+def _write_confidences(path: Path, confidences: Numbers) -> None:
+    if all(confidence is None for confidence in confidences):
+        path.unlink(missing_ok=True)
+    else:
+        _make_folder(path.parent)
+        _write(path, ["" if confidence is None else str(confidence) for confidence in confidences])
+
+
+def _make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UsageError(f"{folder}: cannot be written: {error.strerror}") from error
 
 
 def _write(path: Path, lines: list[str]) -> None:

@@ -2,27 +2,40 @@
 
 from collections.abc import Sequence
 from functools import cache
-from itertools import combinations
+from itertools import combinations, groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from polyvote._evaluation.sets import TaskSet
 from polyvote_schemas.ecosystem import Ecosystem
-from polyvote_schemas.work import Answer
+from polyvote_schemas.messages import Result
+from polyvote_schemas.work import Answer, Job
 from polyvote_streams.tasks.dispatcher import Dispatcher
 from polyvote_streams.tasks.intake import Entry
 from polyvote_streams.tasks.rules import Rules
 from polyvote_streams.voting.agreement import count_ngrams, similarity
+from polyvote_text.checks.plain_faults import plain_faults
+from polyvote_text.words import words_of
 
 
 class Selections(NamedTuple):
-    """By line: the system that won, if any was needed, and those asked, for feedback too."""
+    """By line: the system that won, if any was needed, those that decoded, and the `quality`.
+
+    A decode for feedback counts towards the line that the feedback is on.
+    """
 
     chosen: list[str | None]
-    asked: list[list[str]]
+    decoded_by: list[list[str]]
+    qualities: dict[int, float]
+
+    def add(self, line: int, result: Result) -> None:
+        self.chosen[line] = result.system
+        if result.quality is not None:
+            self.qualities[line] = result.quality
 
 
 class Replayer:
-    """Every seed and policy compares the same candidates, so comparisons are remembered."""
+    """Every seed and policy meets the same candidates, so checks and comparisons are remembered."""
 
     def __init__(
         self, task: TaskSet, task_lines: int | None = None, feedback_every: int | None = None
@@ -30,6 +43,7 @@ class Replayer:
         self._task = task
         counted = cache(lambda text: count_ngrams(text, task.pair.target))
         self.similarity = cache(lambda one, other: similarity(counted(one), counted(other)))
+        self._warnings = cache(self._check)
         # Each entry with its task and its line. Its offset is its place in this list.
         self._entries: list[tuple[str, Entry, int]] = []
         for line, reference in enumerate(task.reference):
@@ -58,17 +72,42 @@ class Replayer:
         return rows
 
     def run(self, rules: Rules) -> Selections:
-        """Outputs are found by line, so a repeated source line keeps each of its translations."""
+        """Tasks run one after another, so that with `share` each gains from all before it."""
+        lines = len(self._task.source)
+        selections = Selections([None] * lines, [[] for _ in range(lines)], {})
         dispatcher = Dispatcher(rules)
-        selections = Selections([None] * len(self._task.source), [[] for _ in self._task.source])
-        for name, entry, _ in self._entries:
-            dispatcher.accept(name, entry)
-        while (outbox := dispatcher.take_outbox()).jobs or outbox.results:
-            for encoded in outbox.results:
-                selections.chosen[self._entries[encoded.entry.offset][2]] = encoded.result.system
-            for system, jobs in outbox.jobs.items():
-                for job in jobs:
-                    line = self._entries[job.offset][2]
-                    selections.asked[line].append(system)
-                    dispatcher.answer(system, Answer(job.offset, self._task.outputs[system][line]))
+        decoded: set[tuple[str, str]] = set()
+        for name, entries in groupby(self._entries, key=itemgetter(0)):
+            for _, entry, _ in entries:
+                dispatcher.accept(name, entry)
+            while (outbox := dispatcher.take_outbox()).jobs or outbox.results:
+                for encoded in outbox.results:
+                    selections.add(self._line_of(encoded.entry.offset), encoded.result)
+                for system, jobs in outbox.jobs.items():
+                    for job in jobs:
+                        is_reused = job.is_feedback and (system, job.text) in decoded
+                        if not is_reused:
+                            decoded.add((system, job.text))
+                            selections.decoded_by[self._line_of(job.offset)].append(system)
+                        answer = self._answer(system, job, rules.voting.protect, is_reused)
+                        dispatcher.answer(system, answer)
         return selections
+
+    def _line_of(self, offset: int) -> int:
+        return self._entries[offset][2]
+
+    def _answer(self, system: str, job: Job, is_checked: bool, is_reused: bool) -> Answer:
+        """Outputs are found by line, so a repeated source line keeps each of its translations."""
+        line = self._line_of(job.offset)
+        text = self._task.outputs[system][line]
+        confidences = self._task.confidences.get(system)
+        return Answer(
+            job.offset,
+            text,
+            warnings=self._warnings(job.text, text) if is_checked else (),
+            confidence=confidences[line] if confidences else None,
+            reused=is_reused,
+        )
+
+    def _check(self, source: str, text: str) -> tuple[str, ...]:
+        return plain_faults(words_of(source, "text"), words_of(text, "text"), self._task.pair)

@@ -35,6 +35,10 @@ class _CountedOnce(Metric):
         lines = self._extract_corpus_statistics(hypotheses, None)
         return float(self._compute_score_from_stats(list(map(sum, zip(*lines, strict=True)))).score)
 
+    def line_scores(self, hypotheses: Sequence[str]) -> list[float]:
+        lines = self._extract_corpus_statistics(hypotheses, None)
+        return [float(self._compute_score_from_stats(line).score) for line in lines]
+
 
 class _Bleu(_CountedOnce, BLEU):
     pass
@@ -56,6 +60,9 @@ class Scorer:
 
     def chrf(self, hypotheses: Sequence[str]) -> float:
         return self._chrf.score(hypotheses)
+
+    def sentence_chrf(self, hypotheses: Sequence[str]) -> list[float]:
+        return self._chrf.line_scores(hypotheses)
 
     def paired_bootstrap(
         self, baseline: Sequence[str], others: Sequence[Sequence[str]]

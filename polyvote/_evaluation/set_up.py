@@ -5,13 +5,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
+from msgspec import structs
+
 from polyvote._evaluation.sets import TaskSet
 from polyvote_schemas.ecosystem import Ecosystem, RecordedSystem, System, Voting
-from polyvote_schemas.languages import closest_pair
+from polyvote_schemas.errors import UsageError
+from polyvote_schemas.languages import Pair, closest_pair
 from polyvote_schemas.priors import PriorsKey
-from polyvote_streams.voting.calibration import calibrated
+from polyvote_streams.voting.calibration import calibrated, is_referenced, reference_scores
 
 _log = logging.getLogger("polyvote")
+_Tables = dict[str, dict[str, float]]
 
 
 def without_namesake(task: TaskSet) -> TaskSet:
@@ -26,7 +30,7 @@ def with_subset(task: TaskSet, size: int, seed: int) -> TaskSet:
 
 
 def ecosystem_for(task: TaskSet, voting: Voting, file: Ecosystem | None = None) -> Ecosystem:
-    """The set's systems, with the cost, domain text and priors that the file gives their names."""
+    """The set's systems, with the cost, domain text and scores that the file gives their names."""
     systems: dict[str, System] = {}
     for name in task.outputs:
         listed = file.systems.get(name) if file else None
@@ -37,20 +41,53 @@ def ecosystem_for(task: TaskSet, voting: Voting, file: Ecosystem | None = None) 
             cost=listed.cost if listed else 1,
             domain_text=listed.domain_text if listed else None,
         )
-    priors = {}
-    if file:
-        pair = closest_pair(*task.pair, file.systems_by_pair())
-        for written, table in file.priors.items():
-            key = PriorsKey.parse(written)
-            if key.pair == pair:
-                present = {name: prior for name, prior in table.items() if name in systems}
-                priors[str(PriorsKey(task.pair, key.domain))] = present
-    return Ecosystem(voting=voting, systems=systems, priors=priors)
+    if file is None:
+        return Ecosystem(voting=voting, systems=systems)
+    pair = closest_pair(*task.pair, file.systems_by_pair())
+    return Ecosystem(
+        voting=voting,
+        systems=systems,
+        priors=_tables_for(task, pair, file.priors),
+        reference_scores=_tables_for(task, pair, file.reference_scores),
+    )
 
 
-def priors_from_others(
-    task: TaskSet, tasks: Sequence[TaskSet], lines: int
-) -> dict[str, dict[str, float]]:
+def _tables_for(task: TaskSet, pair: Pair | None, tables: _Tables) -> _Tables:
+    """The file's tables for `pair`, under the set's own pair and with its systems alone."""
+    found = {}
+    for written, table in tables.items():
+        key = PriorsKey.parse(written)
+        if key.pair == pair:
+            present = {name: score for name, score in table.items() if name in task.outputs}
+            found[str(PriorsKey(task.pair, key.domain))] = present
+    return found
+
+
+def calibrated_on_first_lines(
+    task: TaskSet, ecosystem: Ecosystem, lines: int
+) -> tuple[TaskSet, Ecosystem]:
+    """The other lines, and the ecosystem as `calibrate --reference` on the first would leave it."""
+    first, rest = task.part(slice(lines)), task.part(slice(lines, None))
+    if not _has_references(first):
+        raise UsageError(f"--reference-lines: {task.label} has no reference in {lines} lines")
+    if not _has_references(rest):
+        raise UsageError(f"--reference-lines: {lines} leaves no line of {task.label} to score")
+    translations = [
+        {name: texts[line] for name, texts in first.outputs.items()} for line in range(lines)
+    ]
+    key, target = str(task.pair), task.pair.target
+    scores = reference_scores(first.source, first.reference, first.outputs, target)
+    ecosystem = structs.replace(ecosystem, reference_scores={key: scores})
+    if priors := calibrated(zip(first.source, translations, strict=True), target):
+        ecosystem = structs.replace(ecosystem, priors={key: priors})
+    return rest, ecosystem
+
+
+def _has_references(task: TaskSet) -> bool:
+    return any(map(is_referenced, task.source, task.reference))
+
+
+def priors_from_others(task: TaskSet, tasks: Sequence[TaskSet], lines: int) -> _Tables:
     """Calibrate on the first lines of the pair's other sets. No reference is read."""
     sample = [
         (text, {name: other.outputs[name][line] for name in task.outputs if name in other.outputs})

@@ -1,29 +1,48 @@
 """Test sets: a source, its reference and each system's output, aligned line by line."""
 
 import logging
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from polyvote_schemas import limits
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.languages import Pair, is_tag
+from polyvote_schemas.line_numbers import read_confidences, read_numbers
 from polyvote_schemas.text_files import read_text, split_lines
 
 _log = logging.getLogger("polyvote")
+# One for each line, or None where a line has none.
+Numbers = list[float | None]
 
 
 @dataclass(frozen=True)
 class TaskSet:
+    """`confidences` and `ratings` hold only the systems that have them."""
+
     name: str
     pair: Pair
     source: list[str]
     reference: list[str]
     outputs: dict[str, list[str]]
+    confidences: dict[str, Numbers] = field(default_factory=dict)
+    ratings: dict[str, Numbers] = field(default_factory=dict)
+    source_file: Path = Path("source.txt")
+    reference_file: Path = Path("reference.txt")
 
     @property
     def label(self) -> str:
         return f"{self.pair.source}-{self.pair.target}/{self.name}"
+
+    def part(self, lines: slice) -> "TaskSet":
+        return replace(
+            self,
+            source=self.source[lines],
+            reference=self.reference[lines],
+            outputs={name: texts[lines] for name, texts in self.outputs.items()},
+            confidences={name: numbers[lines] for name, numbers in self.confidences.items()},
+            ratings={name: numbers[lines] for name, numbers in self.ratings.items()},
+        )
 
 
 def task_folders(paths: Iterable[Path]) -> list[Path]:
@@ -55,13 +74,18 @@ def pair_of(folder: Path) -> Pair | None:
     return None
 
 
-def output_files(folder: Path) -> list[Path]:
+def _files_by_system(folder: Path) -> dict[str, Path]:
     found: dict[str, Path] = {}
-    for path in sorted((folder / "systems").glob("[!.]*")):
+    for path in sorted(folder.glob("[!.]*")):
         if path.suffix.lower() != ".txt":
-            _log.warning("%s is left out: a system's output is named NAME.txt", path)
+            _log.warning("%s is left out: a system's file is named NAME.txt", path)
         elif found.setdefault(path.stem, path) is not path:
-            raise UsageError(f"{path}: is a second output of {path.stem}")
+            raise UsageError(f"{path}: is a second file of {path.stem}")
+    return found
+
+
+def output_files(folder: Path) -> list[Path]:
+    found = _files_by_system(folder / "systems")
     if len(found) > limits.SYSTEMS:
         raise UsageError(f"{folder}: has {len(found)} systems, and the most is {limits.SYSTEMS}")
     return [found[name] for name in sorted(found)]
@@ -70,6 +94,7 @@ def output_files(folder: Path) -> list[Path]:
 def read_set(
     name: str, pair: Pair, source: Path, reference: Path, outputs: Iterable[Path] = ()
 ) -> TaskSet:
+    """The outputs' confidences and ratings, if any, are in folders beside the source."""
     lines = split_lines(read_text(source))
     while lines and not lines[-1].strip():
         lines.pop()
@@ -79,15 +104,31 @@ def read_set(
         # It would be refused when served, so its score would mislead.
         if len(line.encode()) > limits.TEXT_BYTES:
             raise UsageError(f"{source}: line {number} is over {limits.TEXT_BYTES} bytes; split it")
-
-    def aligned(path: Path) -> list[str]:
-        """Blank lines after the source's last are an editor's, not a system's."""
-        found = split_lines(read_text(path))
-        if len(found) < len(lines) or any(line.strip() for line in found[len(lines) :]):
-            raise UsageError(f"{path}: has {len(found)} lines, but {source} has {len(lines)}")
-        return found[: len(lines)]
-
-    trusted = aligned(reference)
+    count, folder = len(lines), source.parent
+    trusted = read_aligned(reference, source, count)
     if not any(map(str.strip, trusted)):
         raise UsageError(f"{reference}: has no text")
-    return TaskSet(name, pair, lines, trusted, {path.stem: aligned(path) for path in outputs})
+    texts = {path.stem: read_aligned(path, source, count) for path in outputs}
+    confidences = _numbers(folder / "confidences", texts, count, read_confidences) if texts else {}
+    ratings = _numbers(folder / "ratings", texts, count, read_numbers) if texts else {}
+    return TaskSet(name, pair, lines, trusted, texts, confidences, ratings, source, reference)
+
+
+def read_aligned(path: Path, source: Path | str, lines: int) -> list[str]:
+    """A line for each of the source's. Blank ones after those are an editor's."""
+    found = split_lines(read_text(path))
+    if len(found) < lines or any(line.strip() for line in found[lines:]):
+        raise UsageError(f"{path}: has {len(found)} lines, but {source} has {lines}")
+    return found[:lines]
+
+
+def _numbers(
+    folder: Path, systems: Collection[str], lines: int, read: Callable[[Path, int], Numbers]
+) -> dict[str, Numbers]:
+    numbers = {}
+    for system, path in _files_by_system(folder).items():
+        if system in systems:
+            numbers[system] = read(path, lines)
+        else:
+            _log.warning("%s is left out: there is no systems/%s.txt", path, system)
+    return numbers

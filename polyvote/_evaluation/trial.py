@@ -7,8 +7,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from polyvote._evaluation.correlation import spearman
 from polyvote._evaluation.figures import Figures, TaskFigures, mean_of, over_runs
 from polyvote._evaluation.language_model import LanguageModel
+from polyvote._evaluation.ratings import Ratings
 from polyvote._evaluation.replay import Replayer, Selections
 from polyvote._evaluation.scoring import Scorer
 from polyvote._evaluation.sets import TaskSet
@@ -18,6 +20,7 @@ from polyvote_schemas.text_files import read_text, split_lines
 
 # The winners of each run, by policy.
 Choices = dict[str, list[list[str | None]]]
+_PAPER_POLICIES = ("voting-1", "voting-2-real", "voting-2-binary")
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,7 @@ class Trial:
         self._ecosystem = ecosystem
         self._plan = plan
         self._scorer = Scorer(task.reference, task.pair.target)
+        self._ratings = Ratings(task)
         self._lengths = [len(line.strip().encode()) for line in task.source]
 
     def measure(self, after_each_run: Callable[[], None]) -> TaskFigures:
@@ -58,10 +62,13 @@ class Trial:
             policy: replace(over_runs(runs[policy]), bleu_p=bleu_p, chrf_p=chrf_p)
             for policy, (bleu_p, chrf_p) in zip(runs, p_values, strict=True)
         }
-        return TaskFigures(lines, signatures, systems, self._baselines(systems), policies, runs)
+        baselines, rated = self._baselines(systems), self._ratings.lines
+        return TaskFigures(lines, signatures, systems, baselines, policies, runs, rated)
 
     def _runs(self, policy: PolicyName) -> Iterator[tuple[Selections, Figures]]:
         voting = self._ecosystem.voting
+        if policy in _PAPER_POLICIES:
+            voting = replace(voting, protect=False, share=False)
         for nth in range(self._plan.runs):
             seeded = replace(voting, policy=policy, seed=voting.seed + nth)
             rules = self.replayer.rules(replace(self._ecosystem, voting=seeded))
@@ -74,6 +81,8 @@ class Trial:
         ranked = list(systems.values())
         found = {"minimum": ranked[-1], "average": mean_of(ranked)}
         found |= {f"rank-{n}": ranked[n - 1] for n in (3, 2, 1) if n <= len(ranked)}
+        if self._ratings.lines:
+            found["best-rated"] = max(ranked, key=lambda figures: figures.rating or 0)
         models = {
             name: _trained(system.domain_text)
             for name, system in self._ecosystem.systems.items()
@@ -90,29 +99,44 @@ class Trial:
             max(outputs, key=lambda name: self.replayer.similarity(outputs[name][line], reference))
             for line, reference in enumerate(self._task.reference)
         ]
-        ceiling = Selections(closest, [list(outputs)] * len(closest))
+        ceiling = Selections(closest, [list(outputs)] * len(closest), {})
         return found | {"ceiling": self.figures(ceiling)}
 
     def _texts(self, chosen: Sequence[str | None]) -> list[str]:
-        outputs = self._task.outputs
-        return ["" if name is None else outputs[name][line] for line, name in enumerate(chosen)]
+        """A line that needed no system came back as it was."""
+        source, outputs = self._task.source, self._task.outputs
+        return [
+            source[line] if name is None else outputs[name][line]
+            for line, name in enumerate(chosen)
+        ]
 
     def figures(self, selections: Selections) -> Figures:
         texts = self._texts(selections.chosen)
         # A blank line is no request.
-        paid = [pair for pair in zip(selections.asked, self._lengths, strict=True) if pair[1]]
+        paid = [pair for pair in zip(selections.decoded_by, self._lengths, strict=True) if pair[1]]
         systems = self._ecosystem.systems
+        rating = self._ratings.mean(selections.chosen)
         return Figures(
             bleu=self._scorer.bleu(texts),
             chrf=self._scorer.chrf(texts),
             decodes=sum(len(asked) for asked, _ in paid) / len(paid),
             decodes_by_length=sum(len(asked) * size for asked, size in paid) / sum(self._lengths),
             cost=sum(systems[name].cost for asked, _ in paid for name in asked) / len(paid),
+            rating=rating,
+            gap_share=self._ratings.gap_share(rating),
+            quality_spearman=self._quality_spearman(selections.qualities, texts),
         )
+
+    def _quality_spearman(self, qualities: Mapping[int, float], texts: list[str]) -> float | None:
+        lines = [line for line in qualities if self._task.reference[line].strip()]
+        if not lines:
+            return None
+        chrf = self._scorer.sentence_chrf(texts)
+        return spearman([qualities[line] for line in lines], [chrf[line] for line in lines])
 
 
 def _asking(systems: Sequence[str]) -> Selections:
-    return Selections(list(systems), [[name] for name in systems])
+    return Selections(list(systems), [[name] for name in systems], {})
 
 
 @cache

@@ -1,0 +1,60 @@
+"""Say where one system alone beats the vote, and how to put that system in the lead."""
+
+import shlex
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from polyvote._evaluation.figures import Evaluation, Figures, TaskFigures
+from polyvote._evaluation.sets import TaskSet
+
+COMMITTEE_HINT = (
+    "With `committee = 1` under [voting], voting-2-audit asks the best system alone, "
+    "and others only when it fails or is warned."
+)
+
+
+def advice(
+    evaluation: Evaluation, tasks: Sequence[TaskSet], served: str, ecosystem: Path | None
+) -> list[str]:
+    """Lines to print, or none if the vote holds its own. `served` is the policy in use."""
+    tasks_by_pair = Counter(task.pair for task in tasks)
+    lines = []
+    for task in tasks:
+        if defeat := _defeat(evaluation.tasks[task.label], served):
+            command = _command(task, ecosystem, has_domain=tasks_by_pair[task.pair] > 1)
+            lines += [f"On {task.label}, {defeat}. To learn from the references:", f"  {command}"]
+    return [*lines, COMMITTEE_HINT] if lines else []
+
+
+def _defeat(task: TaskFigures, served: str) -> str | None:
+    """If the policy in use was not tried, the best that was stands for the vote."""
+    system = max(task.systems, key=lambda name: _merit(task.systems[name]))
+    policies = [served] if served in task.policies else list(task.policies)
+    policy = max(policies, key=lambda name: _merit(task.policies[name]))
+    alone, vote = _merit(task.systems[system]), _merit(task.policies[policy])
+    if alone <= vote:
+        return None
+    measure = "mean rating" if task.rated_lines else "BLEU"
+    return f"{system} alone beats the vote: {measure} {alone:.2f}, and {vote:.2f} for {policy}"
+
+
+def _merit(figures: Figures) -> float:
+    """People outrank BLEU. It is rounded as the table is, so that a win can be seen there."""
+    return round(figures.bleu if figures.rating is None else figures.rating, 2)
+
+
+def _command(task: TaskSet, ecosystem: Path | None, has_domain: bool) -> str:
+    words = ["polyvote", "calibrate", _argument(task.source_file)]
+    words += ["--reference", _argument(task.reference_file)]
+    words += ["--from", task.pair.source, "--to", task.pair.target]
+    if has_domain:
+        words.append(f"--domain={task.name}")
+    if ecosystem:
+        words += ["-e", _argument(ecosystem)]
+    return shlex.join(words)
+
+
+def _argument(path: Path) -> str:
+    """A leading dash would make it an option."""
+    return f"./{path}" if str(path).startswith("-") else str(path)
