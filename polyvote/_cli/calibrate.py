@@ -2,29 +2,38 @@
 
 import argparse
 import logging
-import sys
 from pathlib import Path
 
 from polyvote._cli import options
-from polyvote._cli.priors_file import write_priors
+from polyvote._cli.calibration_sample import Sample, read_sample
+from polyvote._cli.priors_file import names_policy, write_scores
+from polyvote._evaluation.advice import COMMITTEE_HINT
 from polyvote._runners.one_system import decode_all, served_pair
-from polyvote_schemas import limits
 from polyvote_schemas.ecosystem_file import load_ecosystem
 from polyvote_schemas.errors import PolyvoteError, UsageError
 from polyvote_schemas.messages import Failure
 from polyvote_schemas.priors import PriorsKey
-from polyvote_schemas.text_files import decode_text, read_text, split_lines
-from polyvote_streams.voting.calibration import calibrated
+from polyvote_schemas.work import Outcome
+from polyvote_streams.voting.calibration import calibrated, reference_scores
 
 _log = logging.getLogger("polyvote")
 _FEW_LINES = 20
+# The one that reads what is written here.
+_POLICY = "voting-2-audit"
+_Outcomes = dict[str, list[Outcome]]
 
 
 def add_commands(commands: options.Commands) -> None:
     parser = commands.add(
-        "calibrate", _calibrate, "Put a sample to every system, and write their priors in the file."
+        "calibrate", _calibrate, "Put a sample to every system, and write their scores in the file."
     )
     parser.add_argument("sample", metavar="SAMPLE", help="source text, one request a line, or -")
+    parser.add_argument(
+        "--reference",
+        type=Path,
+        metavar="FILE",
+        help="a trusted translation of SAMPLE, line by line",
+    )
     options.add_optional_pair(parser)
     parser.add_argument("--domain", type=options.domain, metavar="NAME", help="of the sample")
     parser.add_argument(
@@ -38,49 +47,64 @@ def add_commands(commands: options.Commands) -> None:
 
 
 def _calibrate(arguments: argparse.Namespace) -> int:
-    ecosystem = load_ecosystem(arguments.ecosystem)
+    path = arguments.ecosystem
+    ecosystem = load_ecosystem(path)
     pair = served_pair(ecosystem, arguments.source, arguments.target)
     systems = ecosystem.systems_by_pair()[pair]
-    if len(systems) < 3:
-        raise UsageError(f"{pair} has {len(systems)} of the three systems that agreement needs")
-    lines = _sample(arguments.sample, arguments.max_lines)
-    translations: list[dict[str, str]] = [{} for _ in lines]
-    complaints = []
-    for system in systems:
-        outcomes = [answer.outcome for answer in decode_all(ecosystem, system, pair, lines)]
-        for texts, outcome in zip(translations, outcomes, strict=True):
-            if isinstance(outcome, str):
-                texts[system] = outcome
-        if failures := [outcome for outcome in outcomes if isinstance(outcome, Failure)]:
-            count = f"{len(failures)} of {len(lines)} lines"
-            complaints.append(f"{system} failed on {count}: {failures[0].message}")
-    priors = calibrated(zip(lines, translations, strict=True), pair.target)
-    if not priors:
-        raise PolyvoteError(f"no line was translated by three systems; {complaints[0]}")
-    priors_key = PriorsKey(pair, arguments.domain)
-    write_priors(arguments.ecosystem, priors_key, priors)
-
-    for system, prior in priors.items():
-        print(f"{prior:.4f}  {system}")
-    _log.info("wrote the priors of %s to %s", priors_key, arguments.ecosystem)
-    if len(lines) < _FEW_LINES:
-        complaints.append(f"priors from {len(lines)} lines are rough; 50 or more do better")
-    if ecosystem.voting.policy != "voting-2-audit":
-        complaints.append(
-            f'{ecosystem.voting.policy} ignores priors: set policy = "voting-2-audit"'
+    if len(systems) < 3 and not arguments.reference:
+        raise UsageError(
+            f"{pair} has {len(systems)} of the three systems that agreement needs; "
+            "--reference ranks any number"
         )
-    for complaint in complaints:
+    sample = read_sample(arguments.sample, arguments.reference, arguments.max_lines)
+    outcomes = {
+        system: [answer.outcome for answer in decode_all(ecosystem, system, pair, sample.sources)]
+        for system in systems
+    }
+    tables = _tables(sample, outcomes, pair.target)
+    key = PriorsKey(pair, arguments.domain)
+    sets_policy = bool(sample.references) and not names_policy(path)
+    write_scores(path, key, tables, _POLICY if sets_policy else None)
+
+    for system, score in (tables.get("reference_scores") or tables["priors"]).items():
+        print(f"{score:.4f}  {system}")
+    kinds = " and ".join(tables).replace("_", " ")
+    _log.info("wrote the %s of %s to %s", kinds, key, path)
+    if sets_policy:
+        _log.info('%s named no policy, so it now has policy = "%s"', path, _POLICY)
+    if sample.references and ecosystem.voting.committee > 1:
+        _log.info("%s", COMMITTEE_HINT)
+    for complaint in _failure_counts(outcomes):
         _log.warning("%s", complaint)
+    if len(sample.sources) < _FEW_LINES:
+        _log.warning("%s from %d lines are rough; 50 or more do better", kinds, len(sample.sources))
+    if ecosystem.voting.policy != _POLICY and not sets_policy:
+        _log.warning('%s ignores %s: set policy = "%s"', ecosystem.voting.policy, kinds, _POLICY)
     return 0
 
 
-def _sample(file: str, most: int) -> list[str]:
-    is_piped = file == "-"
-    text = decode_text(sys.stdin.buffer.read(), "-") if is_piped else read_text(Path(file))
-    lines = [line for line in split_lines(text) if line.strip()]
-    if not lines:
-        raise UsageError(f"{file}: has no text")
-    if any(len(line.encode()) > limits.TEXT_BYTES for line in lines):
-        raise UsageError(f"{file}: has a line of over {limits.TEXT_BYTES} bytes; split it")
-    count = min(len(lines), most)
-    return [lines[nth * len(lines) // count] for nth in range(count)]
+def _tables(sample: Sample, outcomes: _Outcomes, target: str) -> dict[str, dict[str, float]]:
+    """The scores that the sample supports, by their kind's name in the ecosystem file."""
+    translations = [
+        {system: text for system, text in zip(outcomes, line, strict=True) if isinstance(text, str)}
+        for line in zip(*outcomes.values(), strict=True)
+    ]
+    tables = {}
+    if sample.references and any(translations):
+        outputs = {system: [texts.get(system, "") for texts in translations] for system in outcomes}
+        tables["reference_scores"] = reference_scores(*sample, outputs, target)
+    if priors := calibrated(zip(sample.sources, translations, strict=True), target):
+        tables["priors"] = priors
+    if not tables:
+        needed = "any system" if sample.references else "three systems"
+        raise PolyvoteError(f"no line was translated by {needed}; {_failure_counts(outcomes)[0]}")
+    return tables
+
+
+def _failure_counts(outcomes: _Outcomes) -> list[str]:
+    complaints = []
+    for system, own in outcomes.items():
+        if failures := [outcome for outcome in own if isinstance(outcome, Failure)]:
+            count = f"{len(failures)} of {len(own)} lines"
+            complaints.append(f"{system} failed on {count}: {failures[0].message}")
+    return complaints

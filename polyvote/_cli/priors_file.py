@@ -1,6 +1,8 @@
-"""Write a table of priors into an ecosystem file, and leave the rest as its owner wrote it."""
+"""Write what `calibrate` found into an ecosystem file, and leave the rest as its owner wrote it."""
 
 import codecs
+import re
+import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -11,14 +13,30 @@ from tomlkit.items import InlineTable
 from polyvote._output.files import output_to
 from polyvote_schemas.errors import EcosystemError
 from polyvote_schemas.priors import PriorsKey
-from polyvote_schemas.text_files import decode_text
+from polyvote_schemas.text_files import decode_text, read_text
+
+_Scores = Mapping[str, float]
+_VOTING_HEADING = re.compile(r"^[ \t]*\[voting\][ \t]*(#.*)?$", re.MULTILINE)
 
 
-def write_priors(path: Path, key: PriorsKey, priors: Mapping[str, float]) -> None:
-    """Add or replace one table. The file keeps its line endings and byte order mark."""
+def names_policy(path: Path) -> bool:
+    return "policy" in tomllib.loads(read_text(path)).get("voting", {})
+
+
+def write_scores(
+    path: Path, key: PriorsKey, tables: Mapping[str, _Scores], policy: str | None = None
+) -> None:
+    """Add or replace the key's table of each kind, such as `priors`, and add the policy if given.
+
+    The file keeps its line endings and byte order mark.
+    """
     saved = path.read_bytes()
+    text = decode_text(saved, str(path))
     try:
-        text = _with_priors(decode_text(saved, str(path)), key, priors)
+        if policy:
+            text = _with_policy(text, policy)
+        for kind, scores in tables.items():
+            text = _with_scores(text, kind, key, scores)
     except (TOMLKitError, ValueError) as error:
         raise EcosystemError(f"{path}: {error}") from error
     if b"\r\n" in saved:
@@ -28,18 +46,33 @@ def write_priors(path: Path, key: PriorsKey, priors: Mapping[str, float]) -> Non
         file.write(text.encode(encoding))
 
 
-def _with_priors(text: str, key: PriorsKey, priors: Mapping[str, float]) -> str:
+def _with_policy(text: str, policy: str) -> str:
     document = tomlkit.parse(text)
-    tables = document.get("priors", {})
+    if "voting" not in document:
+        return _with_table(text, {"voting": {"policy": policy}})
+    # Straight under the heading: at the table's end it would follow the next table's comments.
+    if heading := _VOTING_HEADING.search(text):
+        return f'{text[: heading.end()]}\npolicy = "{policy}"{text[heading.end() :]}'
+    document.get("voting", {})["policy"] = policy
+    return tomlkit.dumps(document)
+
+
+def _with_scores(text: str, kind: str, key: PriorsKey, scores: _Scores) -> str:
+    document = tomlkit.parse(text)
+    tables = document.get(kind, {})
     spellings = [written for written in tables if PriorsKey.parse(written) == key]
     if spellings:
         table = tables[spellings[0]]
-        for system in set(table) - set(priors):
+        for system in set(table) - set(scores):
             del table[system]
-        table.update(priors)
+        table.update(scores)
     elif isinstance(tables, InlineTable):
-        tables[str(key)] = dict(priors)
+        tables[str(key)] = dict(scores)
     else:
-        # As text, so that comments at the end of the file stay above the new table.
-        return text.rstrip("\n") + "\n\n" + tomlkit.dumps({"priors": {str(key): dict(priors)}})
+        return _with_table(text, {kind: {str(key): dict(scores)}})
     return tomlkit.dumps(document)
+
+
+def _with_table(text: str, table: Mapping[str, object]) -> str:
+    """Added as text, so that comments at the end of the file stay above it."""
+    return text.rstrip("\n") + "\n\n" + tomlkit.dumps(table)

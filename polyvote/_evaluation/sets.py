@@ -95,9 +95,7 @@ def read_set(
     name: str, pair: Pair, source: Path, reference: Path, outputs: Iterable[Path] = ()
 ) -> TaskSet:
     """The outputs' confidences and ratings, if any, are in folders beside the source."""
-    lines = split_lines(read_text(source))
-    while lines and not lines[-1].strip():
-        lines.pop()
+    lines = without_blank_end(split_lines(read_text(source)))
     if not lines:
         raise UsageError(f"{source}: has no text")
     for number, line in enumerate(lines, 1):
@@ -112,6 +110,13 @@ def read_set(
     confidences = _numbers(folder / "confidences", texts, count, read_confidences) if texts else {}
     ratings = _numbers(folder / "ratings", texts, count, read_numbers) if texts else {}
     return TaskSet(name, pair, lines, trusted, texts, confidences, ratings, source, reference)
+
+
+def without_blank_end(lines: list[str]) -> list[str]:
+    end = len(lines)
+    while end and not lines[end - 1].strip():
+        end -= 1
+    return lines[:end]
 
 
 def read_aligned(path: Path, source: Path | str, lines: int) -> list[str]:

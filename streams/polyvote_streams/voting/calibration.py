@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from statistics import fmean
 
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
@@ -30,7 +29,7 @@ def reference_scores(
     outputs: Mapping[str, Sequence[str]],
     target: str,
 ) -> dict[str, float]:
-    """Each system's mean of corpus BLEU and chrF, from 0 to 1, the best first.
+    """Each system's closeness to the references by corpus BLEU and chrF, the best first.
 
     A failure is an empty output. Some line must be referenced, and the others are left out.
     """
@@ -43,7 +42,9 @@ def reference_scores(
     scores = {}
     for system, texts in outputs.items():
         kept = [texts[line] for line in lines]
-        scores[system] = fmean(metric.corpus_score(kept, None).score for metric in metrics) / 100
+        bleu, chrf = (metric.corpus_score(kept, None).score / 100 for metric in metrics)
+        # chrF ranks better on few lines. Its square is on the scale of BLEU, and so of agreement.
+        scores[system] = (bleu + chrf**2) / 2
     return _best_first(scores)
 
 
