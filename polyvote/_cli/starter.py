@@ -12,6 +12,7 @@ from polyvote_workers.models.opus_mt import OpusModel, opus_models
 # Two candidates always agree with each other equally, so a vote takes three.
 _QUORUM = 3
 _NOT_IN_NLLB = {"br", "fy"}
+_SHARE = "share = true  # A new task starts from what earlier tasks learned."
 
 
 class _Model(NamedTuple):
@@ -49,7 +50,7 @@ def starter_ecosystem(pair: Pair, policy: str) -> str:
 
     sections = [
         f"# The systems that translate {pair}. Models are downloaded and converted on first use.",
-        f"[voting]\npolicy = {json.dumps(policy)}",
+        f"[voting]\npolicy = {json.dumps(policy)}\n{_SHARE}",
         *(_system(model, pair) for model in chosen),
     ]
     if len(chosen) < _QUORUM:

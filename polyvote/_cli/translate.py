@@ -41,14 +41,21 @@ def add_commands(commands: options.Commands) -> None:
         "--report",
         type=Path,
         metavar="FILE",
-        help="list the least agreed units (.html, .csv, .tsv)",
+        help="list the units to review first (.html, .csv, .tsv)",
     )
     parser.add_argument("--task", metavar="ID", help="what is learned belongs to this task")
     parser.add_argument("--domain", type=options.domain, metavar="NAME", help="picks the priors")
+    parser.add_argument("--scope", type=_scope, metavar="NAME", help="keeps what is shared apart")
     parser.add_argument("--lines", action="store_true", help="one request and output line a line")
     parser.add_argument("--jsonl", action="store_true", help="print the results themselves")
     parser.add_argument("--summary", action="store_true", help="count each system's part")
     options.add_runner(parser, timeout_help="the longest wait for a result from Kafka")
+
+
+def _scope(written: str) -> str:
+    if not (0 < len(written) <= limits.TOKEN_LENGTH and written.isprintable()):
+        raise argparse.ArgumentTypeError(f"is 1 to {limits.TOKEN_LENGTH} printable characters")
+    return written
 
 
 def _translate(arguments: argparse.Namespace) -> int:
@@ -66,6 +73,7 @@ def _translate(arguments: argparse.Namespace) -> int:
             target=arguments.target,
             task=arguments.task,
             domain=arguments.domain,
+            scope=arguments.scope,
         )
         is_on_screen = output.isatty() and (arguments.jsonl or written is None)
         if not is_on_screen:
@@ -86,7 +94,7 @@ def _translate(arguments: argparse.Namespace) -> int:
             output.write(written().encode())
             output.flush()
     if arguments.summary:
-        Console(stderr=True).print(tally.table())
+        Console(stderr=True).print(tally.summary())
     if tally.failed:
         _log.error("%d of %d requests failed", tally.failed, len(units))
     return 1 if tally.failed else 0

@@ -1,4 +1,4 @@
-"""The post-editor's report: the units that failed, and those that the systems agreed on least."""
+"""The post-editor's report: the units that failed, and those of the lowest quality."""
 
 import csv
 import heapq
@@ -9,6 +9,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from polyvote._documents.results import best_first
 from polyvote_schemas.messages import Result
 
 ROWS = 500
@@ -24,9 +25,10 @@ body {{ font: 15px/1.4 system-ui, sans-serif; margin: 2em }}
 table {{ border-collapse: collapse }}
 th, td {{ border-bottom: 1px solid #ccc; padding: .5em; text-align: start; vertical-align: top }}
 td {{ white-space: pre-wrap }}
+tr > :last-child {{ position: sticky; right: 0; background: Canvas }}
 </style>
 <h1>Where to look</h1>
-<p>Units that failed come first, and then those with the lowest agreement, from 0 to 1.</p>
+<p>Units that failed come first, and then those with the lowest quality, from 0 to 1.</p>
 <table>
 {rows}
 </table>
@@ -53,7 +55,7 @@ class ReviewReport:
         elif result.candidates:
             self._translated.append(_ReportedUnit(line, source, result))
             if len(self._translated) > 2 * ROWS:
-                self._translated = self._least_agreed()
+                self._translated = self._lowest_in_quality()
 
     def written(self, path: Path) -> bytes:
         """A page or a spreadsheet, by the file's extension."""
@@ -67,32 +69,44 @@ class ReviewReport:
         # Excel takes a file for UTF-8 only with the mark.
         return sheet.getvalue().encode("utf-8-sig")
 
-    def _least_agreed(self) -> list[_ReportedUnit]:
-        """The units with the lowest agreement. A lone candidate has none, and comes last."""
+    def _lowest_in_quality(self) -> list[_ReportedUnit]:
+        """Agreement breaks ties, and orders an older agent's results, which have no quality."""
 
-        def agreement(unit: _ReportedUnit) -> float:
-            return math.inf if unit.result.agreement is None else unit.result.agreement
+        def standing(unit: _ReportedUnit) -> list[float]:
+            figures = unit.result.quality, unit.result.agreement
+            return [math.inf if figure is None else figure for figure in figures]
 
-        return heapq.nsmallest(ROWS, self._translated, key=agreement)
+        return heapq.nsmallest(ROWS, self._translated, key=standing)
 
     def _table(self) -> list[list[str]]:
         header = ["line", "agreement", "problem", "source", "translation", "system"]
-        rows = [_cells(*row) for row in self._failed + self._least_agreed()]
+        units = self._failed + self._lowest_in_quality()
+        rows = [_cells(*unit) for unit in units]
         width = max(map(len, [header, *rows]))
         alternatives = (width - len(header)) // 2
         for number in range(1, alternatives + 1):
             header += [f"alternative {number}", f"system {number}"]
-        return [row + [""] * (width - len(row)) for row in [header, *rows]]
+        # Last, so that whatever reads the other columns by their place still finds them.
+        qualities = ["quality", *(_shown(unit.result.quality) for unit in units)]
+        return [
+            [*row, *[""] * (width - len(row)), quality]
+            for row, quality in zip([header, *rows], qualities, strict=True)
+        ]
 
 
 def _cells(line: int, source: str, result: Result) -> list[str]:
-    agreement = "" if result.agreement is None else f"{result.agreement:.2f}"
-    problem = f"{result.error.code}: {result.error.message}" if result.error else ""
+    agreement = _shown(result.agreement)
+    error = result.error
+    problem = f"{error.code}: {error.message}" if error else ", ".join(result.warnings)
     cells = [str(line), agreement, problem, source, result.text or "", result.system or ""]
-    for other in sorted(result.candidates, key=lambda candidate: -(candidate.agreement or 0)):
+    for other in best_first(result.candidates):
         if other.text is not None and other.system != result.system:
             cells += [other.text, other.system]
     return cells
+
+
+def _shown(figure: float | None) -> str:
+    return "" if figure is None else f"{figure:.2f}"
 
 
 def _html_row(cells: list[str], tag: str) -> str:

@@ -5,6 +5,7 @@ Labels hold only names from the ecosystem and fixed codes, never what a producer
 
 from prometheus_client import Counter, Histogram, Summary
 
+from polyvote_schemas.messages import WARNINGS
 from polyvote_streams.tasks.outputs import EncodedResult, LearnedFeedback
 from polyvote_streams.tasks.rules import Rules
 
@@ -13,11 +14,19 @@ _CHOSEN = Counter("polyvote_chosen", "Requests that a system won.", ["system", "
 _EXPERTISE = Summary(
     "polyvote_expertise", "A system's expertise, each time that it was asked.", ["system", "pair"]
 )
+_TENTHS = [tenths / 10 for tenths in range(1, 11)]
 _AGREEMENT = Histogram(
     "polyvote_agreement_ratio",
     "The winner's agreement with the other candidates.",
     ["pair"],
-    buckets=[tenths / 10 for tenths in range(1, 11)],
+    buckets=_TENTHS,
+)
+_QUALITY = Histogram("polyvote_quality_ratio", "A result's quality.", ["pair"], buckets=_TENTHS)
+_CANDIDATE_WARNINGS = Counter(
+    "polyvote_candidate_warnings", "Warnings on a system's candidates.", ["system", "pair", "code"]
+)
+_RESULT_WARNINGS = Counter(
+    "polyvote_result_warnings", "Warnings on the results that it won.", ["system", "pair", "code"]
 )
 _DECODES = Histogram(
     "polyvote_request_decodes",
@@ -59,11 +68,14 @@ def start_at_zero(rules: Rules) -> None:
     for code in _ERROR_CODES:
         _REQUESTS.labels("failed", code)
     for pair, systems in rules.systems_by_pair.items():
-        for by_pair in (_AGREEMENT, _DECODES, _DECODES_SAVED):
+        for by_pair in (_AGREEMENT, _QUALITY, _DECODES, _DECODES_SAVED):
             by_pair.labels(str(pair))
         for system in systems:
             for by_system in (_ASKED, _CHOSEN, _EXPERTISE, _FEEDBACK_DECODES):
                 by_system.labels(system, str(pair))
+            for code in WARNINGS:
+                _CANDIDATE_WARNINGS.labels(system, str(pair), code)
+                _RESULT_WARNINGS.labels(system, str(pair), code)
             for cause in ("error", "silence"):
                 _REPLACEMENTS.labels(system, cause)
 
@@ -84,6 +96,7 @@ def count_result(encoded: EncodedResult, rules: Rules, now: float) -> None:
     _DECODES.labels(pair).observe(len(result.candidates))
     for candidate in result.candidates:
         _ASKED.labels(candidate.system, pair).inc()
+        _count_warnings(_CANDIDATE_WARNINGS, candidate.system, pair, candidate.warnings)
         if candidate.expertise is not None:
             _EXPERTISE.labels(candidate.system, pair).observe(candidate.expertise)
         if candidate.error and candidate.error.code not in _NOT_THE_SYSTEMS_FAULT:
@@ -91,7 +104,17 @@ def count_result(encoded: EncodedResult, rules: Rules, now: float) -> None:
             _REPLACEMENTS.labels(candidate.system, cause).inc()
     if result.system is not None:
         _CHOSEN.labels(result.system, pair).inc()
+        _count_warnings(_RESULT_WARNINGS, result.system, pair, result.warnings)
         saved = len(rules.systems_by_pair[encoded.pair]) - len(result.candidates)
         _DECODES_SAVED.labels(pair).inc(saved)
     if result.agreement is not None:
         _AGREEMENT.labels(pair).observe(result.agreement)
+    if result.quality is not None:
+        _QUALITY.labels(pair).observe(result.quality)
+
+
+def _count_warnings(counter: Counter, system: str, pair: str, warnings: tuple[str, ...]) -> None:
+    # A newer worker may send other codes, which would be labels without bound.
+    for code in WARNINGS:
+        if code in warnings:
+            counter.labels(system, pair, code).inc()

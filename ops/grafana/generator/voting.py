@@ -1,4 +1,4 @@
-"""The home dashboard: which systems are asked and chosen, how they agree, and what it costs."""
+"""The home dashboard: which systems are asked and chosen, how well they do, and what it costs."""
 
 from grafana_foundation_sdk.models.dashboard import Dashboard
 
@@ -19,6 +19,7 @@ def dashboard() -> Dashboard:
             _selection("Asked", "asked_total", "that each system was asked for"),
         ],
         "Agreement": [_agreement()],
+        "Quality and warnings": [_quality(), _warnings()],
         "Cost": [_cost()],
     }
     return assemble("voting", sections, [pair.multi(True).include_all(True).all_value(".+")])
@@ -57,6 +58,41 @@ def _agreement() -> list[Panel]:
             "Expertise",
             "The policy's mean belief in a system, over the requests that it was asked for.",
             {"{{pair}} {{system}}": _NOW.mean("expertise", "pair, system")},
+        ),
+    ]
+
+
+def _quality() -> list[Panel]:
+    return [
+        over_time(
+            "Quality",
+            "The results' mean quality, from 0 to 1. It orders them, and is not a probability.",
+            {"{{pair}}": _NOW.mean("quality_ratio", "pair")},
+        ),
+        over_time(
+            "Lowest quality",
+            "One result in ten has a lower quality than this.",
+            {"{{pair}}": _NOW.quantile(0.1, "quality_ratio", "pair")},
+        ),
+    ]
+
+
+def _warnings() -> list[Panel]:
+    of_results = _NOW.rise("result_warnings_total", "code")
+    of_candidates = _RANGE.rise("candidate_warnings_total", "system, code")
+    asked = _RANGE.rise("asked_total", "system")
+    return [
+        over_time(
+            "Warned results",
+            "The share of requests whose result has each warning, since no candidate did better.",
+            {"{{code}}": ratio(of_results, _NOW.rise(_REQUESTS), on="")},
+            SHARE,
+        ),
+        bars(
+            "Warned candidates",
+            "The share of a system's candidates that have each warning, in the time range.",
+            {"{{system}} {{code}}": ratio(of_candidates, asked, on="system")},
+            SHARE,
         ),
     ]
 

@@ -72,3 +72,7 @@ def test_every_language_of_m2m100_gets_a_file_that_loads(load):
 def test_a_pair_without_models_is_refused(pair, cause):
     with pytest.raises(UsageError, match=f"^{pair}: .*{cause}"):
         starter(pair)
+
+
+def test_new_tasks_share(load):
+    assert load(starter("en:de")).voting.share
