@@ -16,10 +16,14 @@ from polyvote._gateway.bodies import RefusedError, invalid
 
 
 class Caller(NamedTuple):
-    """Who calls. `owner` stands for the key in task ids; the rate is counted by `account`."""
+    """Who calls. `owner` stands for the key in task ids; the rate is counted by `account`.
+
+    `scope` keeps what one key's calls teach from another's. Without a key it is the default one.
+    """
 
     owner: str
     account: str
+    scope: str | None = None
 
 
 class Access:
@@ -39,14 +43,15 @@ class Access:
             raise invalid("api_key parameter is not a string")
         digest = _digest(key.strip())
         owner = digest[:24] if key else "anonymous"
+        scope = owner if key else None
         if not self.needs_key:
             self._refuse_other_sites(request)
-            return Caller(owner, request.remote or "")
+            return Caller(owner, request.remote or "", scope)
         if not key:
             raise RefusedError(400, "Please contact the server operator to get an API key")
         if digest not in self._digests:
             raise RefusedError(403, "Invalid API key")
-        return Caller(owner, owner)
+        return Caller(owner, owner, scope)
 
     def charge(self, caller: Caller, texts: int) -> None:
         """Count the texts against the caller's rate, or refuse them all."""

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from polyvote_schemas.limits import TOKEN_LENGTH
-from polyvote_schemas.messages import Candidate
+from polyvote_schemas.messages import Candidate, Result
 
 BODY_BYTES = 2**20
 TEXTS_PER_CALL = 500
@@ -68,6 +68,19 @@ class Vote(Struct):
     system: str | None
     agreement: float | None
     candidates: tuple[Candidate, ...]
+    quality: float | None = None
+    warnings: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, result: Result) -> "Vote":
+        return cls(
+            result.task,
+            result.system,
+            result.agreement,
+            result.candidates,
+            result.quality,
+            result.warnings,
+        )
 
 
 class Translation(Struct, rename="camel", omit_defaults=True):

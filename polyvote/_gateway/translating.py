@@ -52,15 +52,13 @@ class CallTranslator:
             texts = call.texts
             votes = [Vote(task, None, None, ()) for _ in texts]
         else:
-            results = await self._results(task, call, pair)
+            results = await self._results(task, call, pair, caller.scope)
             # The API has no way to fail one text of a list.
             for result in results:
                 if result.error:
                     raise _refusal(result.error, result.candidates)
             texts = [result.text or "" for result in results]
-            votes = [
-                Vote(task, result.system, result.agreement, result.candidates) for result in results
-            ]
+            votes = [Vote.of(result) for result in results]
         others = [
             _alternatives(text, vote)[: call.alternatives]
             for text, vote in zip(texts, votes, strict=True)
@@ -79,7 +77,9 @@ class CallTranslator:
             details=votes[0] if call.details else None,
         )
 
-    async def _results(self, task: str, call: TranslateCall, pair: Pair) -> list[Result]:
+    async def _results(
+        self, task: str, call: TranslateCall, pair: Pair, scope: str | None
+    ) -> list[Result]:
         if len(self._running) >= CALLS_AT_ONCE:
             raise RefusedError(503, "The gateway is busy", _RETRY_AFTER_SECONDS)
         shared = Request(
@@ -89,6 +89,7 @@ class CallTranslator:
             format=call.format,
             deadline_ms=self._timeout * 1000,
             domain=call.domain or None,
+            scope=scope,
         )
         requests = [(task, replace(shared, text=text)) for text in call.texts]
         work = in_background(lambda: list(self._runner.submit(requests)))

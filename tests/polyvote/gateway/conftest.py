@@ -13,10 +13,12 @@ class Marker:
         special = {
             "never": Failure("refused", "it declined"),
             "not now": Failure("unavailable", "it is down", True),
+            "We refunded 250 euros.": "Nous avons remboursé 25 euros.",
             "Loop": "Boucle " * 20,
         }
         return [special.get(text) or f"{source}>{target} {text}" for text in texts]
 """
+REFUND = "We refunded 250 euros."
 MARKED_PAIRS = ["en:fr", "fr:en", "en:pt-BR", "pt-BR:en", "en:zh-Hans", "en:zh-Hant", "zh:en"]
 
 

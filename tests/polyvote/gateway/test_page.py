@@ -6,6 +6,7 @@ import pytest
 from selenium import webdriver
 from selenium.webdriver.support.select import Select
 
+from tests.polyvote.gateway.conftest import REFUND
 from tests.support.processes import eventually
 from tests.support.programs import require
 
@@ -70,6 +71,13 @@ def test_it_says_which_candidates_were_repaired(page, gateway):
     page.open(gateway.url)
     assert page.translate("Loop", "English", "French").strip() == "Boucle"
     assert page.rows("#candidates")[0][0] == "marker (repaired) ✓"
+
+
+def test_it_shows_quality_and_warnings(page, gateway):
+    page.open(gateway.url)
+    page.translate(REFUND, "English", "French")
+    assert page.rows("#candidates")[0][0] == "marker (numbers) ✓"
+    assert page["#candidates th small"].text.startswith("Quality 0.")
 
 
 def test_text_stays_text(page, gateway):

@@ -1,0 +1,23 @@
+from tests.polyvote.gateway.conftest import REFUND
+from tests.support.gateway import Gateway
+from tests.support.recordings import record
+
+
+def test_details_have_the_quality_and_the_warnings(gateway):
+    warned, plain = gateway.vote([REFUND, "Hello"], target="fr")
+    assert (warned["warnings"], plain["warnings"]) == (["numbers"], [])
+    assert 0 <= warned["quality"] < plain["quality"] <= 1
+
+
+def test_a_new_task_starts_from_what_its_own_key_taught(tmp_path):
+    made = record(tmp_path, lines=61, policy="voting-2-audit", share=True)
+    with Gateway(made.path) as gateway:
+
+        def expertise(**key):
+            vote = gateway.vote(made.sources[-1], task="new", **key)
+            return {candidate["expertise"] for candidate in vote["candidates"]}
+
+        gateway.vote(made.sources[:-1], task="old", api_key="ann")
+        untaught = expertise(api_key="bob")
+        assert len(untaught) == 1
+        assert expertise() == untaught != expertise(api_key="ann")
