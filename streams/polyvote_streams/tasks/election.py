@@ -148,7 +148,9 @@ class Election:
             agreement=agreement.get(chosen),
             candidates=candidates,
             warnings=answers[chosen].warnings,
-            quality=quality(answers[chosen], agreement.get(chosen)),
+            quality=quality(
+                answers[chosen], agreement.get(chosen), self._ballot.expertise.get(chosen)
+            ),
         )
 
     def _teach(self, knowledge: Knowledge, lesson: Lesson | None, chosen: str | None) -> None:

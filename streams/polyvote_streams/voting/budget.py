@@ -3,7 +3,7 @@
 from polyvote_streams.voting.policy import Ledger, RequestFacts
 
 # Spending above the budget, such as the opening's, is made up over about this many requests.
-_REPAYMENT_REQUESTS = 200
+_REPAYMENT_REQUESTS = 250
 
 
 def affordable_share(budget: float, seats: int, ledger: Ledger) -> float:

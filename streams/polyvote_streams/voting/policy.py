@@ -46,6 +46,11 @@ class RequestFacts(NamedTuple):
     costs: Mapping[str, float] = {}
     is_feedback: bool = False
 
+    @property
+    def systems(self) -> int:
+        """How many serve the pair."""
+        return len(self.costs)
+
 
 class Ballot(NamedTuple):
     """The first `committee` systems of `ranking` are asked; the others stand by, in order.

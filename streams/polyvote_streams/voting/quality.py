@@ -17,12 +17,14 @@ _FACTOR_PER_WARNING = 0.5
 _FACTOR_IF_REPAIRED = 0.8
 
 
-def quality(answer: Answer, agreement: float | None) -> float:
+def quality(answer: Answer, agreement: float | None, expertise: float | None) -> float:
+    """A lone candidate has no agreement, so is expected to have what its system usually has."""
     if not str(answer.outcome).strip():
         return 0.0
     by_confidence = _USUAL_CONFIDENCE if answer.confidence is None else answer.confidence
-    support = _USUAL_AGREEMENT if agreement is None else agreement
-    by_agreement = _FACTOR_IF_ALONE + (1 - _FACTOR_IF_ALONE) * support
+    if agreement is None:
+        agreement = min(max(expertise, 0.0), 1.0) if expertise else _USUAL_AGREEMENT
+    by_agreement = _FACTOR_IF_ALONE + (1 - _FACTOR_IF_ALONE) * agreement
     by_checks = math.pow(_FACTOR_PER_WARNING, len(answer.warnings))
     if answer.repaired:
         by_checks *= _FACTOR_IF_REPAIRED

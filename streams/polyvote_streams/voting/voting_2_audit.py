@@ -30,12 +30,16 @@ _FEWEST_SEATS = 3
 _WATCHED_SHARE = 0.25
 # The budget is at most this share of asking every system, so that three systems save decodes too.
 _MOST_SHARE_OF_ALL = 0.75
+# The opening has a request for every two systems, but no fewer than this.
+_SHORTEST_OPENING = 4
 # Each opening audit asks this share of the systems that the one before it asked.
 _OPENING_DECAY = 0.85
 # With priors, audits start as committees, and gain a seat after this many requests.
 _REQUESTS_PER_SEAT = 10
 # A lone candidate agrees fully with itself, unless it has a fault. Then two more are asked.
 _IF_FAULTY = (0.5, 0.5)
+# In picking a winner, against its agreement on this one text.
+_WEIGHT_OF_EXPERTISE = 0.5
 # The most that a candidate loses for being less sure than another, in nats a token.
 _MOST_LOSS_BY_CONFIDENCE = 0.1
 
@@ -44,8 +48,8 @@ _MOST_LOSS_BY_CONFIDENCE = 0.1
 class Voting2Audit(Policy):
     committee: int
     max_decodes: int
-    opening_requests: int = 6
-    audit_seats: int = 10  # or a third of the systems, if that is more
+    longest_opening: int = 10  # in requests
+    audit_seats: int = 9  # or a third of the systems, if that is more
     optimism: float = 2.0  # the benefit of the doubt, in standard deviations
     reach: float = 0.08  # a system this far behind the leader still wins some requests
 
@@ -60,7 +64,7 @@ class Voting2Audit(Policy):
 
         hopes = {name: self._hope(standing[name], facts) for name in beliefs}
         contenders = sum(hope >= standing[leader].expertise - self.reach for hope in hopes.values())
-        seats = self._audit_size(len(beliefs), contenders, facts)
+        seats = self._audit_size(contenders, facts)
         if seats == 1 or random.random() >= self._audit_chance(seats, contenders, facts):
             return alone
 
@@ -88,10 +92,11 @@ class Voting2Audit(Policy):
 
     def _is_opening(self, facts: RequestFacts) -> bool:
         knows_nothing = not (facts.priors or facts.reference_scores)
-        return knows_nothing and facts.ledger.requests < self.opening_requests
+        length = min(max(facts.systems // 2, _SHORTEST_OPENING), self.longest_opening)
+        return knows_nothing and facts.ledger.requests < length
 
-    def _audit_size(self, systems: int, contenders: int, facts: RequestFacts) -> int:
-        requests = facts.ledger.requests
+    def _audit_size(self, contenders: int, facts: RequestFacts) -> int:
+        systems, requests = facts.systems, facts.ledger.requests
         usual = max(self.audit_seats, math.ceil(systems / 3), self.committee + 1)
         if facts.is_feedback:
             wanted = systems
@@ -104,10 +109,9 @@ class Voting2Audit(Policy):
         return min(wanted, max(contenders, _FEWEST_SEATS), systems, self.max_decodes)
 
     def _audit_chance(self, seats: int, contenders: int, facts: RequestFacts) -> float:
-        systems = len(facts.costs)
-        if facts.is_feedback or systems < self.committee:
+        if facts.is_feedback or facts.systems < self.committee:
             return 1.0
-        decodes = min(self.committee, _MOST_SHARE_OF_ALL * systems)
+        decodes = min(self.committee, _MOST_SHARE_OF_ALL * facts.systems)
         share = budget.affordable_share(decodes, seats, facts.ledger)
         if contenders < min(_FEWEST_SEATS, seats):
             return budget.relative_length(facts) * min(share, _WATCHED_SHARE)
@@ -126,7 +130,8 @@ class Voting2Audit(Policy):
             name: lesson.agreement.get(name, 0.0) + ballot.corrections[name] - losses.get(name, 0.0)
             for name in plausible
         }
-        return winner(merits, ballot.expertise)
+        records = {name: _WEIGHT_OF_EXPERTISE * ballot.expertise[name] for name in plausible}
+        return winner(merits, records)
 
     def study(
         self, beliefs: Mapping[str, Belief], ballot: Ballot, lesson: Lesson, random: Random
