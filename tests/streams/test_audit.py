@@ -23,8 +23,8 @@ def audit(noise=NOISE, **options):
     return Machine(list(noise), **{"policy": "voting-2-audit"} | options)
 
 
-def translate(machine, count, noise=NOISE, **fields):
-    """Each system gets its share of a sentence's words wrong."""
+def translate(machine, count, noise=NOISE, marks=lambda _system, _random: {}, **fields):
+    """Each system gets its share of a sentence's words wrong, and `marks` its answer."""
     start = len(machine.results)
     for line in range(start, start + count):
         machine.request(f"{line:.<100}", **fields)
@@ -32,7 +32,7 @@ def translate(machine, count, noise=NOISE, **fields):
         system, job = machine.jobs[0]
         random = Random(f"{list(noise).index(system)} {job.text}")
         words = (random.random() if random.random() < noise[system] else n for n in range(20))
-        machine.answer(outcome=" ".join(map(str, words)))
+        machine.answer(outcome=" ".join(map(str, words)), **marks(system, random))
     return machine.results[start:]
 
 

@@ -39,6 +39,12 @@ def test_texts_come_back_in_order_with_their_layout(engine):
     assert engine.device == "cpu"
 
 
+def test_it_is_surer_of_plain_language_than_of_a_jumble(engine):
+    texts = ["The house is small.", "Whilst yonder gubbins flummox hither of."]
+    plain, jumble = engine.translate(texts, EN_DE).replies
+    assert 0 < jumble.confidence < plain.confidence <= 1
+
+
 def test_what_has_no_letter_that_the_model_knows_costs_no_decode(engine):
     texts = ["", " \n ", "12.5 %", "---", "😀", "今日は晴れです。"]
     assert engine.translate(texts, EN_DE) == Decoded(list(map(Draft, texts)))

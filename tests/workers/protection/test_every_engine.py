@@ -56,6 +56,7 @@ def test_a_glossary_decides_against_the_majority(tmp_path, serve):
     result = result_of(tmp_path, f'[glossaries]\n"en:de" = "terms.tsv"\n{systems}', "one parcel")
     assert (result.system, result.text) == ("c", "one Sendungen")
     assert {c.text for c in result.candidates if c.repaired} == {"one Sendung"}
+    assert all(("forced_term" in c.warnings) == c.repaired for c in result.candidates)
 
 
 def test_prose_costs_one_call(tmp_path, serve):

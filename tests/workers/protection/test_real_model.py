@@ -62,6 +62,7 @@ def german(tmp_path_factory):
             ["<x1/>", "<g2>den <g3>neuen</g3> Server</g2>"],
         ),
         ('Failed to remove temporary file "%s".', ['temporäre Datei "%s"']),
+        ("YOUR ORDER HAS BEEN SHIPPED", ["IHRE BESTELLUNG"]),
         ("We have sent the parcel.", ["Sendung"]),
     ],
 )
