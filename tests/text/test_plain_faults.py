@@ -244,3 +244,11 @@ def test_an_ordinary_translation_loads_no_heavy_library():
         "assert not {'numpy', 'py3langid', 'unicode_rbnf'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize(
+    ("translation", "faults"),
+    [("Er fährt um 12.30 Uhr.", ("numbers",)), ("Er fährt um 12.30 Uhr nachts.", ())],
+)
+def test_half_past_midnight_is_not_half_past_noon(translation, faults):
+    assert plain_faults("It leaves at 12:30 am.", translation, Pair("en", "de")) == faults

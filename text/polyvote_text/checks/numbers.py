@@ -18,6 +18,7 @@ from polyvote_text.numbers.digits import (
 from polyvote_text.numbers.in_words import HALF, LARGEST_LISTED, numbers_in_words, spells_out
 from polyvote_text.numbers.readings import Reading, Value
 from polyvote_text.numbers.spelling import can_spell
+from polyvote_text.numbers.times import makes_noon_of_midnight
 
 _DIGIT = re.compile(r"\d")
 _FEWEST_DIGITS_TO_REGROUP = 4
@@ -29,6 +30,8 @@ def has_wrong_numbers(source: str, translation: str, pair: Pair) -> bool:
     if not (_DIGIT.search(source) or _DIGIT.search(translation)):
         return False
     source, translation = with_usual_digits(source), with_usual_digits(translation)
+    if makes_noon_of_midnight(source, translation):
+        return True
     if sorted(written_numbers(source)) == sorted(written_numbers(translation)):
         return False
     dropped, added = _left_over(

@@ -15,6 +15,12 @@ _AFTER_A_TIME = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_MIDNIGHT = re.compile(r"\b12(?:[:.][0-5]\d)? ?a\.? ?m\b", re.IGNORECASE)
+_NOON = re.compile(r"\b12(?:[:.][0-5]\d)? ?p\.? ?m\b", re.IGNORECASE)
+# On the 24-hour clock, and with no word after it that could say "at night".
+_TWELVE_HUNDRED_HOURS = re.compile(
+    r"\b12(?:[:.][0-5]\d)? ?(?:uhr|heures|hod|h ?(?:[0-5]\d)?)\b(?! \w)", re.IGNORECASE
+)
 _DECADE = re.compile(r"(?:1[89]|20)\d0(?:'?s|er| ?年代)")
 # As in '98, 1981-87, 3/4/24 and 22年.
 _SHORT_YEAR = re.compile(
@@ -42,6 +48,12 @@ def times(match: re.Match[str], is_decimal: bool) -> Iterator[Reading]:
             yield Decimal(each), minute
             if not minute:
                 yield from [(Decimal(each),), _on_the_hour(each)]
+
+
+def makes_noon_of_midnight(source: str, translation: str) -> bool:
+    """Whether 12:30 am has become 12.30 Uhr, which has the same digits and is twelve hours out."""
+    is_midnight = _MIDNIGHT.search(source) and not _NOON.search(source)
+    return bool(is_midnight and _TWELVE_HUNDRED_HOURS.search(translation))
 
 
 def _on_the_hour(hour: int) -> Reading:
