@@ -51,5 +51,5 @@ def _won_by(candidate: Candidate, text: str, result: Result) -> Result:
         system=candidate.system,
         agreement=candidate.agreement,
         warnings=candidate.warnings,
-        quality=quality(answer, candidate.agreement, candidate.expertise),
+        quality=quality(answer, candidate.agreement or 0.0),
     )

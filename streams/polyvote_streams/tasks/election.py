@@ -19,7 +19,7 @@ from polyvote_streams.tasks.state import Knowledge
 from polyvote_streams.voting.agreement import mean_similarities
 from polyvote_streams.voting.faults import is_in_doubt, soundest, warned_alone
 from polyvote_streams.voting.policy import Lesson
-from polyvote_streams.voting.quality import quality
+from polyvote_streams.voting.quality import expected_agreement, quality
 from polyvote_text.words import words_of
 
 _TOO_LATE = Failure("deadline_exceeded", "no answer before the request's deadline", retryable=True)
@@ -142,15 +142,14 @@ class Election:
         candidates = tuple(self._candidate(name, agreement.get(name)) for name in self._asked())
         if chosen is None:
             return Verdict(candidates=candidates, error=self._no_answer())
+        expected = expected_agreement(self._facts.ledger)
         return Verdict(
             text=self._texts[chosen],
             system=chosen,
             agreement=agreement.get(chosen),
             candidates=candidates,
             warnings=answers[chosen].warnings,
-            quality=quality(
-                answers[chosen], agreement.get(chosen), self._ballot.expertise.get(chosen)
-            ),
+            quality=quality(answers[chosen], agreement.get(chosen, expected)),
         )
 
     def _teach(self, knowledge: Knowledge, lesson: Lesson | None, chosen: str | None) -> None:
@@ -158,7 +157,8 @@ class Election:
         if lesson:
             beliefs = {system: knowledge.latest(system) for system in self._systems}
             knowledge.learned |= policy.study(beliefs, self._ballot, lesson, self._random)
-        knowledge.ledger = policy.spend(knowledge.ledger, self._facts, len(asked))
+        agreement = lesson.agreement.get(chosen) if lesson and chosen else None
+        knowledge.ledger = policy.spend(knowledge.ledger, self._facts, len(asked), agreement)
         if not self.is_feedback:
             knowledge.count_request(asked, chosen)
 

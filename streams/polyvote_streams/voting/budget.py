@@ -1,5 +1,6 @@
 """How often `voting-2-audit` can afford an audit."""
 
+from polyvote_streams.voting.means import Mean
 from polyvote_streams.voting.policy import Ledger, RequestFacts
 
 # Spending above the budget, such as the opening's, is made up over about this many requests.
@@ -21,9 +22,17 @@ def relative_length(facts: RequestFacts) -> float:
     return facts.text_bytes * (ledger.requests + 1) / (ledger.text_bytes + facts.text_bytes)
 
 
-def spent(ledger: Ledger, facts: RequestFacts, decodes: int) -> Ledger:
+def spent(ledger: Ledger, facts: RequestFacts, decodes: int, agreement: float | None) -> Ledger:
     """The ledger after a request. Feedback is the user's own spending, and is left out."""
     if facts.is_feedback:
         return ledger
-    text_bytes = ledger.text_bytes + facts.text_bytes
-    return Ledger(ledger.requests + 1, text_bytes, ledger.decodes + decodes)
+    usual = Mean(ledger.agreement, ledger.comparisons)
+    if agreement is not None:
+        usual = usual.joined(agreement, weight=1)
+    return Ledger(
+        requests=ledger.requests + 1,
+        text_bytes=ledger.text_bytes + facts.text_bytes,
+        decodes=ledger.decodes + decodes,
+        comparisons=int(usual.weight),
+        agreement=usual.value,
+    )

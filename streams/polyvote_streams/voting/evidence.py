@@ -116,7 +116,7 @@ def _earned_agreement(lesson: Lesson) -> dict[str, float]:
     agreement = dict(zip(lesson.answered, discounted_agreements(lesson.similarities), strict=True))
     sound = [value for system, value in agreement.items() if system not in lesson.warned]
     for system in lesson.warned:
-        agreement[system] = min([agreement[system], *sound])
+        agreement[system] = min(agreement[system], max(sound, default=1.0))
     return agreement
 
 

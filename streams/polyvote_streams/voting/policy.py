@@ -34,6 +34,9 @@ class Ledger(Struct, frozen=True, omit_defaults=True, gc=False):
     requests: int = 0
     text_bytes: int = 0
     decodes: int = 0
+    # The requests that had two candidates or more, and the mean agreement of their winners.
+    comparisons: int = 0
+    agreement: float = 0.0
 
 
 class RequestFacts(NamedTuple):
@@ -118,7 +121,10 @@ class Policy(ABC):
         """The belief that a new task starts with, given that of the pool."""
         return pooled
 
-    def spend(self, ledger: Ledger, facts: RequestFacts, decodes: int) -> Ledger:
+    def spend(
+        self, ledger: Ledger, facts: RequestFacts, decodes: int, agreement: float | None
+    ) -> Ledger:
+        """The ledger after a request. `agreement` is its winner's, unless that stood alone."""
         return ledger
 
 

@@ -7,6 +7,7 @@ other systems agree, and the checks.
 import math
 
 from polyvote_schemas.work import Answer
+from polyvote_streams.voting.policy import Ledger
 
 # Each stands in for a sign that a result does not have.
 _USUAL_CONFIDENCE = 0.75
@@ -17,13 +18,15 @@ _FACTOR_PER_WARNING = 0.5
 _FACTOR_IF_REPAIRED = 0.8
 
 
-def quality(answer: Answer, agreement: float | None, expertise: float | None) -> float:
-    """A lone candidate has no agreement, so is expected to have what its system usually has."""
+def expected_agreement(ledger: Ledger) -> float:
+    """What a lone candidate is taken to have. It is coarse, so that its drift orders nothing."""
+    return round(ledger.agreement, 1) if ledger.comparisons else _USUAL_AGREEMENT
+
+
+def quality(answer: Answer, agreement: float) -> float:
     if not str(answer.outcome).strip():
         return 0.0
     by_confidence = _USUAL_CONFIDENCE if answer.confidence is None else answer.confidence
-    if agreement is None:
-        agreement = min(max(expertise, 0.0), 1.0) if expertise else _USUAL_AGREEMENT
     by_agreement = _FACTOR_IF_ALONE + (1 - _FACTOR_IF_ALONE) * agreement
     by_checks = math.pow(_FACTOR_PER_WARNING, len(answer.warnings))
     if answer.repaired:

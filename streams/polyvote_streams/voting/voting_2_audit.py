@@ -145,8 +145,10 @@ class Voting2Audit(Policy):
         learned = evidence.after_confidences(learned, lesson)
         return evidence.after_feedback(learned, lesson)
 
-    def spend(self, ledger: Ledger, facts: RequestFacts, decodes: int) -> Ledger:
-        return budget.spent(ledger, facts, decodes)
+    def spend(
+        self, ledger: Ledger, facts: RequestFacts, decodes: int, agreement: float | None
+    ) -> Ledger:
+        return budget.spent(ledger, facts, decodes, agreement)
 
     def inherited(self, pooled: Belief) -> Belief:
         return evidence.inherited(pooled)
