@@ -8,29 +8,24 @@ from polyvote_text.html.reader import read_html
 from polyvote_text.markup.errors import PastLimitError
 from polyvote_text.markup.passage import Passage
 from polyvote_workers.engines.drafts import Draft, Reply, made_from
+from polyvote_workers.engines.staged import InputPlan
+from polyvote_workers.plans import together
 
 
-def translate_html(
-    sources: list[str], pair: Pair, translate: Callable[[list[str], Pair], list[Reply]]
-) -> list[Reply]:
-    """The units of all the pages are one batch. A page fails, or is repaired, if any unit is."""
-    pages = [_read(source, pair) for source in sources]
-    readable = (page for page in pages if isinstance(page, Passage))
-    texts = list(dict.fromkeys(unit.text for page in readable for unit in page.units))
-    replies = dict(zip(texts, translate(texts, pair), strict=True)) if texts else {}
-    return [_written(page, replies) for page in pages]
-
-
-def _read(source: str, pair: Pair) -> Passage | Failure:
+def plan_html(
+    source: str, pair: Pair, plan_text: Callable[[str, Pair], InputPlan[Reply]]
+) -> InputPlan[Reply]:
+    """A page fails, or is repaired, if any of its units is."""
     try:
-        return read_html(source, pair.target)
+        page = read_html(source, pair.target)
     except PastLimitError as error:
         return Failure("too_long", str(error))
+    texts = list(dict.fromkeys(unit.text for unit in page.units))
+    replies = yield from together(plan_text(text, pair) for text in texts)
+    return _written(page, dict(zip(texts, replies, strict=True)))
 
 
-def _written(page: Passage | Failure, replies: dict[str, Reply]) -> Reply:
-    if isinstance(page, Failure):
-        return page
+def _written(page: Passage, replies: dict[str, Reply]) -> Reply:
     drafts: list[Draft] = []
     for unit in page.units:
         reply = replies[unit.text]

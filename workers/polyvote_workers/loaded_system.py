@@ -2,10 +2,11 @@
 
 import logging
 import time
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from polyvote_schemas import limits
 from polyvote_schemas.ecosystem import (
@@ -27,7 +28,8 @@ from polyvote_workers.engines.drafts import Draft, Reply
 from polyvote_workers.engines.engine import Engine
 from polyvote_workers.engines.python import PythonEngine
 from polyvote_workers.engines.recorded import RecordedEngine
-from polyvote_workers.html_jobs import translate_html
+from polyvote_workers.engines.staged import Input, InputPlan, WholeTexts, all_at_once, staged
+from polyvote_workers.html_jobs import plan_html
 from polyvote_workers.recent_replies import Question, RecentReplies
 
 _log = logging.getLogger(__name__)
@@ -64,11 +66,11 @@ def _load_engine(system: System) -> Engine:
     if isinstance(system, OpenAISystem):
         from polyvote_workers.engines.remote.openai import OpenAIEngine
 
-        return OpenAIEngine(system)
+        return WholeTexts(OpenAIEngine(system), system.concurrency)
     if isinstance(system, LibreTranslateSystem):
         from polyvote_workers.engines.remote.libretranslate import LibreTranslateEngine
 
-        return LibreTranslateEngine(system)
+        return WholeTexts(LibreTranslateEngine(system), system.concurrency)
     from polyvote_workers.engines.ctranslate2 import CTranslate2Engine
 
     return CTranslate2Engine(system)
@@ -82,7 +84,10 @@ class LoadedSystem:
     ) -> None:
         self.name = name
         self.device = engine.device
-        self._engine = engine
+        self._engine = staged(engine)
+        self.capacity = self._engine.capacity
+        # A recording holds whole pages.
+        self._takes_html = isinstance(engine, RecordedEngine)
         self._pairs = pairs
         self._is_checked = is_checked
         self._recent = RecentReplies()
@@ -94,43 +99,69 @@ class LoadedSystem:
         metrics.DEVICE.labels(name, engine.device).set(1)
 
     def answer(self, jobs: Sequence[Job]) -> list[Answer]:
-        """One answer for each job, in order. A text that comes twice is decoded once."""
+        """One answer for each job, in order, from this thread and with no scheduler."""
         started = time.monotonic()
-        questions = [Question(job.pair, job.format, job.text) for job in jobs]
-        known = [
-            self._recent.get(question) if job.is_feedback else None
-            for job, question in zip(jobs, questions, strict=True)
-        ]
-        decoded = self._decode(
-            question for question, draft in zip(questions, known, strict=True) if draft is None
-        )
-        answers = []
-        paid_for: set[Question] = set()
-        for job, question, draft in zip(jobs, questions, known, strict=True):
-            is_reused = job.is_feedback and (draft is not None or question in paid_for)
-            paid_for.add(question)
-            answers.append(self._answer(job, draft or decoded[question], is_reused))
-        self._seconds.observe(time.monotonic() - started)
-        self._batch_texts.observe(len(jobs))
-        self._errors.inc(sum(isinstance(answer.outcome, Failure) for answer in answers))
-        return answers
+        jobs_by_question: dict[Question, list[Job]] = {}
+        for job in jobs:
+            jobs_by_question.setdefault(Question.of(job), []).append(job)
+        plans = [self.plan(same[0]) for same in jobs_by_question.values()]
+        planned = all_at_once(plans, self.decode)
+        answers = {
+            question: iter(self.shared(answer, same))
+            for (question, same), answer in zip(jobs_by_question.items(), planned, strict=True)
+        }
+        self.count_batch(len(jobs), time.monotonic() - started)
+        return [next(answers[Question.of(job)]) for job in jobs]
 
-    def _decode(self, questions: Iterable[Question]) -> dict[Question, Reply]:
-        texts_by_form: defaultdict[tuple[Pair, str], list[str]] = defaultdict(list)
-        for question in dict.fromkeys(questions):
-            texts_by_form[question.pair, question.format].append(question.text)
-        decoded: dict[Question, Reply] = {}
-        for (pair, format), texts in texts_by_form.items():
-            if format == "html" and not isinstance(self._engine, RecordedEngine):
-                replies = translate_html(texts, pair, self._translate)
-            else:
-                replies = self._translate(texts, pair)
-            for text, reply in zip(texts, map(_bounded, replies), strict=True):
-                question = Question(pair, format, text)
-                decoded[question] = reply
-                if isinstance(reply, Draft):
-                    self._recent.add(question, reply)
-        return decoded
+    def plan(self, job: Job) -> InputPlan[Answer]:
+        question = Question.of(job)
+        try:
+            if job.is_feedback and (known := self._recent.get(question)):
+                return self._answer(job, known, is_reused=True)
+            reply = _bounded((yield from self._plan_question(question)))
+            if isinstance(reply, Draft):
+                self._recent.add(question, reply)
+            return self._answer(job, reply, is_reused=False)
+        except Exception as error:
+            return Answer(job.offset, self._failure(error))
+
+    def _plan_question(self, question: Question) -> InputPlan[Reply]:
+        pair, format, text = question
+        if pair not in self._pairs:
+            message = f"this worker's ecosystem gives {self.name} no {pair}"
+            return Failure("unsupported_pair", message, retryable=True)
+        if format == "html" and not self._takes_html:
+            return (yield from plan_html(text, pair, self._engine.plan))
+        return (yield from self._engine.plan(text, pair))
+
+    def decode(self, inputs: list[Input]) -> list[Any]:
+        """Halve a batch that raises, so that one poisonous text fails alone."""
+        try:
+            outputs = self._engine.decode(inputs)
+        except Exception as error:
+            if len(inputs) == 1:
+                return [self._failure(error)]
+            half = len(inputs) // 2
+            return self.decode(inputs[:half]) + self.decode(inputs[half:])
+        self._source_tokens.inc(outputs.source_tokens)
+        self._target_tokens.inc(outputs.target_tokens)
+        return outputs.each
+
+    def shared(self, answer: Answer, jobs: Sequence[Job]) -> list[Answer]:
+        """The answer for each of the jobs that asked its question. Only the first paid for it."""
+        if isinstance(answer.outcome, Failure):
+            self._errors.inc(len(jobs))
+            return [Answer(job.offset, answer.outcome) for job in jobs]
+        return [
+            replace(
+                answer, offset=job.offset, reused=job.is_feedback and (index > 0 or answer.reused)
+            )
+            for index, job in enumerate(jobs)
+        ]
+
+    def count_batch(self, jobs_answered: int, seconds: float) -> None:
+        self._seconds.observe(seconds)
+        self._batch_texts.observe(jobs_answered)
 
     def _answer(self, job: Job, reply: Reply, is_reused: bool) -> Answer:
         if isinstance(reply, Failure):
@@ -144,24 +175,11 @@ class LoadedSystem:
             reused=is_reused,
         )
 
-    def _translate(self, texts: list[str], pair: Pair) -> list[Reply]:
-        """Halve a batch that raises, so that one poisonous text fails alone."""
-        if pair not in self._pairs:
-            message = f"this worker's ecosystem gives {self.name} no {pair}"
-            return [Failure("unsupported_pair", message, retryable=True)] * len(texts)
-        try:
-            decoded = self._engine.translate(texts, pair)
-        except Exception as error:
-            if len(texts) > 1:
-                half = len(texts) // 2
-                return self._translate(texts[:half], pair) + self._translate(texts[half:], pair)
-            # The exception's own words may quote the text, so they stay out of the log.
-            _log.warning("%s raised %s", self.name, type(error).__name__)
-            message = f"{type(error).__name__}: {error}"
-            return [Failure("engine_error", message, retryable=True)]
-        self._source_tokens.inc(decoded.source_tokens)
-        self._target_tokens.inc(decoded.target_tokens)
-        return decoded.replies
+    def _failure(self, error: Exception) -> Failure:
+        # The exception's own words may quote the text, so they stay out of the log.
+        _log.warning("%s raised %s", self.name, type(error).__name__)
+        message = f"{type(error).__name__}: {error}"[: limits.ERROR_MESSAGE_LENGTH]
+        return Failure("engine_error", message, retryable=True)
 
 
 def _warnings(job: Job, draft: Draft) -> tuple[str, ...]:

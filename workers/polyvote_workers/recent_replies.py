@@ -5,6 +5,7 @@ from collections import OrderedDict
 from typing import NamedTuple
 
 from polyvote_schemas.languages import Pair
+from polyvote_schemas.work import Job
 from polyvote_workers.engines.drafts import Draft
 
 # Some thousands of sentences. They are held in memory alone.
@@ -19,6 +20,10 @@ class Question(NamedTuple):
     pair: Pair
     format: str
     text: str
+
+    @classmethod
+    def of(cls, job: Job) -> "Question":
+        return cls(job.pair, job.format, job.text)
 
 
 class RecentReplies:

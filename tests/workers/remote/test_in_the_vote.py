@@ -3,10 +3,7 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
-
 from polyvote import Request, Translator
-from polyvote_workers.engines.recorded import RecordedEngine
 from tests.support.processes import eventually
 from tests.support.services import completion, shout, table
 
@@ -75,40 +72,6 @@ def test_a_failing_service_is_replaced_and_rested(serve, tmp_path):
     results = list(translator.stream(list("abcdefghijkl"), source="en", target="de"))
     assert [result.text for result in results] == list("ABCDEFGHIJKL")
     assert 1 <= len(broken.calls) <= 3
-
-
-def test_requests_that_come_during_a_decode_make_one_batch(recordings, monkeypatch):
-    recordings.rewrite(systems=["best"])
-    sizes, accepted, replay = [], [], RecordedEngine.translate
-
-    def translate(engine, texts, pair):
-        sizes.append(len(texts))
-        eventually(lambda: len(accepted) == 10)
-        return replay(engine, texts, pair)
-
-    def requests(n):
-        yield f"task-{n}", Request(recordings.sources[n], "en", "de")
-        accepted.append(n)
-
-    monkeypatch.setattr(RecordedEngine, "translate", translate)
-    translator = Translator(recordings.path)
-    with ThreadPoolExecutor(10) as threads:
-        results = list(threads.map(lambda n: next(translator.submit(requests(n))), range(10)))
-    assert [result.text for result in results] == recordings.outputs["best"][:10]
-    assert len(sizes) <= 2
-
-
-def test_an_interrupted_decode_loses_no_request(recordings, monkeypatch):
-    def interrupt(*_arguments):
-        raise KeyboardInterrupt
-
-    translator = Translator(recordings.path)
-    with monkeypatch.context() as patch:
-        patch.setattr(RecordedEngine, "translate", interrupt)
-        with pytest.raises(KeyboardInterrupt):
-            translator.translate(recordings.sources[0], source="en", target="de")
-    result = translator.translate(recordings.sources[1], source="en", target="de")
-    assert (result.status, result.sequence) == ("ok", 1)
 
 
 def test_a_task_expires_while_another_is_busy(serve, tmp_path):

@@ -10,11 +10,12 @@ from polyvote_schemas.messages import Failure
 from polyvote_text.languages import Language
 from polyvote_text.sentences import sentences_that_fit
 from polyvote_workers.engines.drafts import Draft, Reply, assembled
-from polyvote_workers.engines.engine import Decoded
-from polyvote_workers.models.decoding import SENTENCE_TOKENS, DecodedSentence, Decoder
+from polyvote_workers.engines.staged import Capacity, Input, InputPlan, Outputs, StagedEngine
+from polyvote_workers.models.decoding import ATTEMPTS, SENTENCE_TOKENS, UNFINISHED, Decoder
 from polyvote_workers.models.prompts import prompt_for
 from polyvote_workers.models.runtime import load_model
 from polyvote_workers.models.unknowns import matters
+from polyvote_workers.plans import together
 
 _BATCH_TOKENS = {"cpu": 1024, "cuda": 8192}
 
@@ -26,7 +27,7 @@ class _Segment(NamedTuple):
     tokens: list[str]
 
 
-class CTranslate2Engine:
+class CTranslate2Engine(StagedEngine):
     def __init__(self, system: CTranslate2System) -> None:
         model = load_model(system)
         self.device = model.device
@@ -35,28 +36,40 @@ class CTranslate2Engine:
             pair: prompt_for(model.tokeniser, pair, system.tags) for pair in system.language_pairs()
         }
         batch_tokens = system.batch_tokens or _BATCH_TOKENS[model.device]
+        self.capacity = Capacity(model.side_by_side, model.cores_each, batch_tokens)
         self._decoder = Decoder(model, system.beam, batch_tokens)
 
-    def translate(self, texts: Sequence[str], pair: Pair) -> Decoded:
+    def plan(self, text: str, pair: Pair) -> InputPlan[Reply]:
         if pair not in self._prompts:
-            failure = Failure("unsupported_pair", f"this system does not translate {pair}")
-            return Decoded([failure] * len(texts))
+            return Failure("unsupported_pair", f"this system does not translate {pair}")
         source, target = (Language.of(tag).code for tag in pair)
-        segments_by_text = [self._segments(text, source) for text in texts]
-        sentences = [
-            segment.tokens
-            for segments in segments_by_text
-            for segment in segments
-            if segment.tokens
-        ]
-        decoding = self._decoder.decode(sentences, self._prompts[pair], target)
+        segments = self._segments(text, source)
+        replies = yield from together(self._sentence(segment.tokens, pair) for segment in segments)
+        return assembled([segment.text for segment in segments], replies, target)
 
-        unread = map(_reply, decoding.sentences)
-        replies = []
-        for segments in segments_by_text:
-            found = [next(unread) if segment.tokens else None for segment in segments]
-            replies.append(assembled([segment.text for segment in segments], found, target))
-        return Decoded(replies, decoding.source_tokens, decoding.target_tokens)
+    def _sentence(self, tokens: list[str], pair: Pair) -> InputPlan[Reply | None]:
+        """Make ever stricter attempts, until the model finishes one."""
+        if not tokens:
+            return None
+        size = len(self._prompts[pair].source) + len(tokens) + 1
+        had_loop = False
+        for attempt in range(len(ATTEMPTS)):
+            [decoded] = yield [Input(pair, tuple(tokens), size, attempt)]
+            if isinstance(decoded, Failure):
+                return decoded
+            had_loop |= decoded.had_loop
+            if isinstance(decoded.outcome, str):
+                return Draft(decoded.outcome, repaired=had_loop, confidence=decoded.confidence)
+            if decoded.outcome is not UNFINISHED:
+                failure: Failure = decoded.outcome
+                return failure
+        return UNFINISHED
+
+    def decode(self, inputs: Sequence[Input]) -> Outputs:
+        pair, attempt = inputs[0].settings
+        sentences = [list(each.content) for each in inputs]
+        language = Language.of(pair.target).code
+        return Outputs(*self._decoder.decode(sentences, self._prompts[pair], language, attempt))
 
     def unspellable(self, text: str) -> set[str]:
         # Most texts have none, and a letter with a combining accent is spelled only as a whole.
@@ -82,9 +95,3 @@ class CTranslate2Engine:
         tokens = self._tokeniser.encode(segment.strip())
         has_words = any(map(str.isalpha, segment)) and self._tokeniser.has_known_letter(tokens)
         return tokens if has_words else []
-
-
-def _reply(sentence: DecodedSentence) -> Reply:
-    if isinstance(sentence.outcome, Failure):
-        return sentence.outcome
-    return Draft(sentence.outcome, repaired=sentence.had_loop, confidence=sentence.confidence)

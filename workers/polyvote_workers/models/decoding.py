@@ -17,16 +17,14 @@ from polyvote_workers.models.unknowns import matters, with_originals
 SENTENCE_TOKENS = 100
 # A source this short has been said in full by the time its translation comes round again.
 _PHRASE_TOKENS = 6
-# Of `batch_tokens`. Each share reads all the weights again, which smaller ones do not repay.
-_SMALLEST_SHARE = 0.28
 
 # Each attempt takes only the sentences that those before it could not translate.
-_ATTEMPTS: tuple[dict[str, Any], ...] = (
+ATTEMPTS: tuple[dict[str, Any], ...] = (
     {},
     {"disable_unk": True, "no_repeat_ngram_size": 5},
     {"disable_unk": True, "repetition_penalty": 1.5, "no_repeat_ngram_size": 3},
 )
-_UNFINISHED = Failure("unfinished", "the model did not finish its translation of a sentence")
+UNFINISHED = Failure("unfinished", "the model did not finish its translation of a sentence")
 _UNSPELLABLE = Failure("unspellable", "the model lost a character that it has no token for")
 
 
@@ -37,7 +35,7 @@ class DecodedSentence(NamedTuple):
 
 
 class Decoding(NamedTuple):
-    """The token counts are the model's whole work: prompts and further attempts too."""
+    """The token counts are the model's whole work, with the prompts."""
 
     sentences: list[DecodedSentence]
     source_tokens: int
@@ -55,36 +53,24 @@ class Decoder:
         self._beam = beam
         self._batch_tokens = batch_tokens
 
-    def decode(self, sentences: Sequence[list[str]], prompt: Prompt, language: str) -> Decoding:
-        outcomes: list[Outcome] = [_UNFINISHED] * len(sentences)
-        source_tokens = target_tokens = 0
-        looped: set[int] = set()
-        confidences: dict[int, float] = {}
+    def decode(
+        self, sentences: Sequence[list[str]], prompt: Prompt, language: str, attempt: int
+    ) -> Decoding:
+        """Make one of the `ATTEMPTS`. A sentence that is `UNFINISHED` may gain from the next."""
         letters = SMALL_ONLY.get(language, "") if self._tokeniser.family == "T5" else ""
-        for options in _ATTEMPTS:
-            waiting = [index for index, outcome in enumerate(outcomes) if outcome is _UNFINISHED]
-            if not waiting:
-                break
-            inputs = [[*prompt.source, *sentences[index], END] for index in waiting]
-            longest = max(longest_output(sentences[index]) for index in waiting)
-            results = self._search(inputs, prompt.target, longest, options)
-            outputs = [result.hypotheses[0] for result in results]
-            for index, result in zip(waiting, results, strict=True):
-                # A score is the mean log-probability of the output's tokens.
-                confidences[index] = math.exp(min(result.scores[0], 0))
-            source_tokens += sum(map(len, inputs))
-            target_tokens += sum(map(len, outputs))
-            for index, prompted, output in zip(waiting, inputs, outputs, strict=True):
-                translation = output[len(prompt.target) :]
-                tokens = _finished(sentences[index], translation)
-                if tokens != translation[:-1]:
-                    looped.add(index)
-                outcomes[index] = self._outcome(sentences[index], prompted, tokens, letters)
-        decoded = [
-            DecodedSentence(outcome, index in looped, confidences.get(index))
-            for index, outcome in enumerate(outcomes)
-        ]
-        return Decoding(decoded, source_tokens, target_tokens)
+        inputs = [[*prompt.source, *sentence, END] for sentence in sentences]
+        longest = max(map(longest_output, sentences))
+        results = self._search(inputs, prompt.target, longest, ATTEMPTS[attempt])
+        decoded = []
+        for sentence, prompted, result in zip(sentences, inputs, results, strict=True):
+            translation = result.hypotheses[0][len(prompt.target) :]
+            tokens = _finished(sentence, translation)
+            outcome = self._outcome(sentence, prompted, tokens, letters)
+            # A score is the mean log-probability of the output's tokens.
+            confidence = math.exp(min(result.scores[0], 0))
+            decoded.append(DecodedSentence(outcome, tokens != translation[:-1], confidence))
+        target_tokens = sum(len(result.hypotheses[0]) for result in results)
+        return Decoding(decoded, sum(map(len, inputs)), target_tokens)
 
     def _search(
         self, inputs: list[list[str]], prefix: list[str], longest: int, options: dict[str, Any]
@@ -104,12 +90,9 @@ class Decoder:
         return list(results)
 
     def _batching(self, inputs: list[list[str]]) -> dict[str, Any]:
-        """Equal shares for the cores or GPUs, unless that makes them too small or too large."""
-        lengths = list(map(len, inputs))
-        worthwhile = int(sum(lengths) / (_SMALLEST_SHARE * self._batch_tokens))
-        sentences = math.ceil(len(inputs) / max(min(self._model.side_by_side, worthwhile), 1))
-        if sentences * max(lengths) <= self._batch_tokens:
-            return {"batch_type": "examples", "max_batch_size": sentences}
+        """A scheduler's batch is decoded whole. CTranslate2 sorts and cuts one that is larger."""
+        if len(inputs) * max(map(len, inputs)) <= self._batch_tokens:
+            return {}
         return {"batch_type": "tokens", "max_batch_size": self._batch_tokens}
 
     def _outcome(
@@ -124,7 +107,7 @@ class Decoder:
             return text
         # Further attempts forbid <unk>, so they would put a guess in such a character's place.
         is_lost = any(matters(self._tokeniser, token) for token in unknown)
-        return _UNSPELLABLE if is_lost else _UNFINISHED
+        return _UNSPELLABLE if is_lost else UNFINISHED
 
 
 def _finished(source: list[str], output: list[str]) -> list[str] | None:

@@ -6,6 +6,7 @@ import re
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -19,7 +20,6 @@ from polyvote_workers.models.files import unusable
 from polyvote_workers.models.tokeniser import END, Tokeniser
 
 _log = logging.getLogger(__name__)
-_ALL_CORES = threading.Lock()
 _LOADING = threading.Lock()
 
 
@@ -31,6 +31,7 @@ class LoadedModel:
     # Held while decoding. Threads that share a batch spin for each other, so need their cores.
     turn: contextlib.AbstractContextManager[Any]
     side_by_side: int = 1  # batches that can be decoded at once
+    cores_each: int = 0
 
 
 _loaded: WeakValueDictionary[tuple[object, ...], LoadedModel] = WeakValueDictionary()
@@ -66,6 +67,12 @@ def share_out(threads: int) -> tuple[int, int]:
     """
     each = min(max(threads // 4, 1), 4)
     return threads // each, each
+
+
+@cache
+def _shares_of_the_cores(shares: int) -> threading.Semaphore:
+    """One for the process, whose translators each schedule as if they were alone."""
+    return threading.Semaphore(shares)
 
 
 def _load(system: CTranslate2System, device: str, indices: tuple[int, ...]) -> LoadedModel:
@@ -105,8 +112,11 @@ def _load(system: CTranslate2System, device: str, indices: tuple[int, ...]) -> L
             for _ in indices:
                 translator.translate_batch([[END]], max_decoding_length=1)
         takes_turns = device == "cpu" and not system.threads and threads_each > 1
-        turn = _ALL_CORES if takes_turns else contextlib.nullcontext()
-        loaded = LoadedModel(device, translator, tokeniser, turn, translator.num_translators)
+        turn = _shares_of_the_cores(batches) if takes_turns else contextlib.nullcontext()
+        cores_each = threads_each if device == "cpu" else 0
+        loaded = LoadedModel(
+            device, translator, tokeniser, turn, translator.num_translators, cores_each
+        )
         _loaded[key] = loaded
         return loaded
 

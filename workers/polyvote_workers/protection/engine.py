@@ -7,11 +7,12 @@ from polyvote_schemas.errors import EcosystemError, UsageError
 from polyvote_schemas.languages import Pair, closest_pair
 from polyvote_text.languages import Language
 from polyvote_workers.engines.drafts import Reply
-from polyvote_workers.engines.engine import Decoded, Engine, Speller
+from polyvote_workers.engines.engine import Engine, Speller
+from polyvote_workers.engines.staged import Input, InputPlan, Outputs, StagedEngine, staged
+from polyvote_workers.plans import together
 from polyvote_workers.protection.attempts import Attempts
 from polyvote_workers.protection.glossary import Glossary
 from polyvote_workers.protection.glossary_file import read_glossary
-from polyvote_workers.protection.plans import together
 
 
 def load_glossaries(paths: Mapping[str, str], pairs: Sequence[Pair]) -> dict[Pair, Glossary]:
@@ -26,28 +27,36 @@ def load_glossaries(paths: Mapping[str, str], pairs: Sequence[Pair]) -> dict[Pai
     return glossaries
 
 
-class ProtectedEngine:
+class ProtectedEngine(StagedEngine):
     def __init__(self, engine: Engine, glossaries: Mapping[Pair, Glossary]) -> None:
+        self._engine = staged(engine)
         self.device = engine.device
-        self._engine = engine
+        self.capacity = self._engine.capacity
         self._glossaries = glossaries
         self._unspellable = engine.unspellable if isinstance(engine, Speller) else None
+        self._attempts: dict[Pair, Attempts] = {}
 
-    def translate(self, texts: Sequence[str], pair: Pair) -> Decoded:
-        languages = Pair(*(Language.of(tag).code for tag in pair))
-        attempts = Attempts(languages, self._glossaries.get(pair, Glossary({})), self._unspellable)
-        plan = together(map(attempts.translate, texts))
+    def plan(self, text: str, pair: Pair) -> InputPlan[Reply]:
+        """Follow the attempts on the text, with the engine's own plan for each that they want."""
+        attempts = self._attempts_for(pair).translate(text)
         known: dict[str, Reply] = {}
-        source_tokens = target_tokens = 0
-        replies: list[Reply] | None = None
-        while True:
-            try:
-                wanted = plan.send(replies) if replies else next(plan)
-            except StopIteration as finished:
-                return Decoded(finished.value, source_tokens, target_tokens)
-            if new := [text for text in dict.fromkeys(wanted) if text not in known]:
-                decoded = self._engine.translate(new, pair)
-                known.update(zip(new, decoded.replies, strict=True))
-                source_tokens += decoded.source_tokens
-                target_tokens += decoded.target_tokens
-            replies = [known[text] for text in wanted]
+        try:
+            wanted = next(attempts)
+            while True:
+                new = [each for each in dict.fromkeys(wanted) if each not in known]
+                replies = yield from together(self._engine.plan(each, pair) for each in new)
+                known.update(zip(new, replies, strict=True))
+                wanted = attempts.send([known[each] for each in wanted])
+        except StopIteration as finished:
+            reply: Reply = finished.value
+            return reply
+
+    def decode(self, inputs: Sequence[Input]) -> Outputs:
+        return self._engine.decode(inputs)
+
+    def _attempts_for(self, pair: Pair) -> Attempts:
+        if pair not in self._attempts:
+            languages = Pair(*(Language.of(tag).code for tag in pair))
+            glossary = self._glossaries.get(pair, Glossary({}))
+            self._attempts[pair] = Attempts(languages, glossary, self._unspellable)
+        return self._attempts[pair]

@@ -1,12 +1,25 @@
-"""The order in which a batch's jobs are decoded, so that overload fails some of them and not all.
+"""Which inputs with deadlines to decode, so that overload fails some of them and not all.
 
 Served as they came, each would reach the front of a long queue just too late.
 """
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from polyvote_schemas.work import Job
+from polyvote_workers.scheduling.pace import Pace
+from polyvote_workers.scheduling.waiting import Wanted
+
+
+def in_time(deadlines: Mapping[Wanted, float], pace: Pace, now: float) -> list[Wanted]:
+    """The most inputs, from the latest deadline back, that can all be decoded before any one's."""
+    latest_first = sorted(deadlines, key=deadlines.__getitem__, reverse=True)
+    size = 0
+    for count, wanted in enumerate(latest_first):
+        size += wanted.input.size
+        if now + pace.seconds_for(size) > deadlines[wanted]:
+            return latest_first[:count]
+    return latest_first
 
 
 class Triage:

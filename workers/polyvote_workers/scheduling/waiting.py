@@ -1,0 +1,72 @@
+"""What waits in a system's queue: groups of jobs, their translations, and those ones' inputs."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from polyvote_schemas.work import Answer, Job
+from polyvote_workers.engines.staged import Input, InputPlan
+from polyvote_workers.recent_replies import Question
+
+
+@dataclass(eq=False)
+class JobGroup:
+    """Jobs that arrived together. Groups take turns: `served_at` numbers this one's last."""
+
+    jobs: list[Job]
+    served_at: int = 0
+
+
+class Queued(NamedTuple):
+    group: JobGroup
+    job: Job
+
+
+class Finished(NamedTuple):
+    """A job that has left its queue. It has no answer if its deadline came first."""
+
+    group: JobGroup
+    answer: Answer | None
+
+
+@dataclass(eq=False)
+class Translation:
+    """One question on its way to an answer, for all the jobs that ask it."""
+
+    question: Question
+    number: int  # in the order of arrival
+    askers: list[Queued]
+    plan: InputPlan[Answer]
+    wants: list[Input] = field(default_factory=list)
+    outputs: dict[Input, Any] = field(default_factory=dict)
+    outputs_missing: int = 0
+    answer: Answer | None = None
+
+    def advance(self) -> None:
+        """Run the plan until it has new `wants`, or its `answer`."""
+        try:
+            if self.wants:
+                self.wants = self.plan.send([self.outputs[want] for want in self.wants])
+            else:
+                self.wants = next(self.plan)
+        except StopIteration as finished:
+            self.answer = finished.value
+        self.outputs = {}
+
+
+@dataclass(eq=False)
+class Wanted:
+    """An input, with the translations that want it. `since` counts the system's batches."""
+
+    input: Input
+    since: int
+    translations: list[Translation] = field(default_factory=list)
+
+    @property
+    def askers(self) -> list[Queued]:
+        return [asker for translation in self.translations for asker in translation.askers]
+
+    @property
+    def deadline(self) -> float:
+        """After this, no job wants it."""
+        return max((asker.job.deadline or math.inf for asker in self.askers), default=-math.inf)
