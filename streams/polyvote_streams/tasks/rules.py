@@ -10,9 +10,11 @@ from polyvote_schemas.priors import PriorsKey
 from polyvote_streams.tasks.intake import Entry, UnreadableError
 from polyvote_streams.voting.agreement import similarities
 from polyvote_streams.voting.policies import policy_for
-from polyvote_streams.voting.policy import Ledger, RequestFacts
+from polyvote_streams.voting.policy import Ledger, PaperPolicy, RequestFacts
 
 _Table = dict[str, float]
+# Batches are cheapest when there are many sentences to sort by length.
+_WINDOWS_AT_ONCE = 16
 
 
 class Rules:
@@ -60,6 +62,12 @@ class Rules:
             is_feedback=entry.translation is not None,
         )
 
+    @property
+    def most_at_once(self) -> int:
+        """The most requests of a task to decode at once, where little is lost by not waiting."""
+        window = self.voting.window
+        return 1 if window == 1 else min(_WINDOWS_AT_ONCE * window, limits.WINDOW)
+
     def round_end(self, start: int) -> int:
         """The place at which the round that begins at `start` ends.
 
@@ -67,6 +75,15 @@ class Rules:
         """
         length = max(start // 4, 1)
         return start + min(length, self.voting.window)
+
+    def has_fixed_committee(self, pair: Pair) -> bool:
+        """Whether the same systems are asked, whatever a task believes of them."""
+        seats = (
+            min(self.voting.committee, self.max_decodes)
+            if isinstance(self.policy, PaperPolicy)
+            else 1
+        )
+        return not self.policy.learns or len(self.systems_by_pair[pair]) <= seats
 
     def warnings(self) -> list[str]:
         """Set-ups that work, but in which the vote cannot tell systems apart."""

@@ -5,17 +5,24 @@
   request after feedback starts a new one, and so gains from it.
 - Committees come from the beliefs at the round's start, and lessons are applied in the order of
   places. So no result depends on timing, and `state` with the waiting entries is the whole state.
+- A request that will be put to the same systems whatever is believed is decoded ahead of its round.
+  Its winner is still picked in its round, so that changes no result.
+- A request with a deadline waits for its round for only a share of its time. Then its committee is
+  drawn from the beliefs that there are.
 - With `share`, a young task takes the pool's beliefs as each round begins, and keeps them in its
   state. Its results then depend on how far other tasks have come.
 """
 
+import math
 from collections import deque
 from collections.abc import Iterable, Iterator
 from random import Random
 from typing import NamedTuple
 
+from polyvote_schemas import limits
 from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Failure
+from polyvote_streams.tasks.early_election import EarlyElection
 from polyvote_streams.tasks.election import Election, Verdict
 from polyvote_streams.tasks.intake import Entry
 from polyvote_streams.tasks.pool import Pool, PoolKey
@@ -27,10 +34,12 @@ from polyvote_text.words import source_words
 
 # So that tasks which start together also learn together. After this a task goes its own way.
 _PLACES_THAT_FOLLOW_THE_POOL = 10
+# The share of the time to its deadline for which a request waits its turn.
+PATIENCE = 0.25
 
 
 class Opened(NamedTuple):
-    """A request of the current round. One that needs no decode has its verdict from the start."""
+    """A request whose vote has begun. One that needs no decode has its verdict from the start."""
 
     task: str
     place: int
@@ -62,33 +71,57 @@ class Task:
         self._queued.append(entry)
         return True
 
-    def open_next(self) -> Iterator[Opened]:
-        """Open the queued requests that belong to the current round."""
+    @property
+    def impatient_at(self) -> float:
+        """When the next queued request will wait for its round no longer."""
+        if not self._queued or len(self._opened) >= limits.WINDOW:
+            return math.inf
+        entry = self._queued[0]
+        if entry.deadline is None:
+            return math.inf
+        return entry.received_at + PATIENCE * (entry.deadline - entry.received_at)
+
+    def open_next(self, now: float = -math.inf) -> Iterator[Opened]:
+        """Open the queued requests of the current round, and any that need not wait."""
+        state = self.state
+        while True:
+            self._begin_round_if_due()
+            if not self._queued:
+                return
+            entry, place = self._queued[0], state.settled + len(self._opened)
+            if place < state.round_end and entry.translation is None and self._follows_feedback():
+                # The round ends early. If all before this is settled, the next begins at once.
+                state.round_end = place
+                continue
+            is_in_round = place < state.round_end
+            is_early = not is_in_round and self._can_decode_ahead(entry)
+            if not (is_in_round or is_early or self.impatient_at <= now):
+                return
+            self._queued.popleft()
+            opened = Opened(self.name, place, entry, self._vote(entry, place, is_early))
+            self._opened.append(opened)
+            yield opened
+
+    def _begin_round_if_due(self) -> None:
         state = self.state
         if state.settled == state.round_end:
             is_young = state.settled < _PLACES_THAT_FOLLOW_THE_POOL
             end = self._rules.round_end(state.settled)
             state.begin_round(end, awaits_pool=is_young and self._rules.voting.share)
-        while self._queued:
-            place = state.settled + len(self._opened)
-            if place >= state.round_end:
-                return
-            if self._queued[0].translation is None and self._follows_feedback():
-                # The round ends early. If all before this is settled, the next begins at once.
-                state.round_end = place
-                yield from self.open_next()
-                return
-            entry = self._queued.popleft()
-            opened = Opened(self.name, place, entry, self._vote(entry, place))
-            self._opened.append(opened)
-            yield opened
+
+    def _can_decode_ahead(self, entry: Entry) -> bool:
+        # Feedback moves the bounds of rounds, so it waits for its own.
+        if entry.translation is not None or len(self._opened) >= self._rules.most_at_once:
+            return False
+        pair = entry.refusal or self._rules.pair_for(entry.source, entry.target)
+        return isinstance(pair, Failure) or self._rules.has_fixed_committee(pair)
 
     def _follows_feedback(self) -> bool:
         if self._opened:
             return self._opened[-1].entry.translation is not None
         return self.state.round_has_feedback
 
-    def _vote(self, entry: Entry, place: int) -> Election | Verdict:
+    def _vote(self, entry: Entry, place: int, is_early: bool) -> Election | Verdict:
         pair = entry.refusal or self._rules.pair_for(entry.source, entry.target)
         if isinstance(pair, Failure):
             return Verdict(error=pair)
@@ -100,6 +133,11 @@ class Task:
             return Verdict(text=entry.text)
         if entry.translation is not None and not self._rules.policy.learns:
             return Verdict()
+        if is_early:
+            return EarlyElection(self._rules, pair, entry)
+        return self._election(entry, place, pair)
+
+    def _election(self, entry: Entry, place: int, pair: Pair) -> Election:
         random = Random(f"{self._rules.voting.seed}:{place}:{self.name}")
         return Election(self._rules, pair, entry, self._knowledge_for(entry, pair), random)
 
@@ -129,16 +167,25 @@ class Task:
     def settle(self) -> Iterator[tuple[Opened, Verdict, int | None]]:
         """Conclude, in order, those that wait for nothing. Feedback has no sequence number."""
         while self._opened:
-            vote = self._opened[0].vote
-            if isinstance(vote, Election):
-                if vote.awaited:
-                    return
-                vote = vote.conclude(self._learners_from(self._opened[0].entry, vote.pair))
+            opened = self._opened[0]
+            if isinstance(opened.vote, Election) and opened.vote.awaited:
+                return
+            self._begin_round_if_due()
+            verdict = self._verdict(opened)
             self.state.settled += 1
-            opened = self._opened.popleft()
+            self._opened.popleft()
             if opened.entry.translation is None:
-                yield opened, vote, opened.place - self.state.feedback
+                yield opened, verdict, opened.place - self.state.feedback
             else:
                 self.state.feedback += 1
                 self.state.round_has_feedback = True
-                yield opened, vote, None
+                yield opened, verdict, None
+
+    def _verdict(self, opened: Opened) -> Verdict:
+        vote = opened.vote
+        if isinstance(vote, Verdict):
+            return vote
+        if isinstance(vote, EarlyElection):
+            early, vote = vote, self._election(opened.entry, opened.place, vote.pair)
+            early.hand_over(vote)
+        return vote.conclude(self._learners_from(opened.entry, vote.pair))
