@@ -16,6 +16,7 @@ from polyvote._runners.embedded import LoadedTranslator
 from polyvote._runners.runner import Runner
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.text_files import read_text, split_lines
+from polyvote_streams.tasks.task import PATIENCE
 
 _log = logging.getLogger("polyvote")
 _KEYS_VARIABLE = "POLYVOTE_API_KEYS"
@@ -71,10 +72,6 @@ def _serve(arguments: argparse.Namespace) -> int:
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     check = runner.check if isinstance(runner, ConnectedClient) else lambda: None
     asyncio.run(gateway.serve(listener, url, check))
-    if translator.calls_in_hand:
-        _log.warning("stopped with %d calls unanswered", translator.calls_in_hand)
-        # A model that is still decoding can crash an interpreter that shuts down around it.
-        os._exit(0)
     runner.close()
     return 0
 
@@ -83,7 +80,10 @@ def _runner(arguments: argparse.Namespace, timeout: float) -> Runner:
     if arguments.broker is None:
         return LoadedTranslator(arguments.ecosystem, **options.voting_overrides(arguments))
     options.warn_of_voting_overrides(arguments)
-    return ConnectedClient(arguments.broker, prefix=arguments.prefix, timeout=timeout)
+    pacing_seconds = arguments.timeout * PATIENCE
+    return ConnectedClient(
+        arguments.broker, prefix=arguments.prefix, timeout=timeout, pacing_seconds=pacing_seconds
+    )
 
 
 def _listen(host: str, port: int) -> socket.socket:

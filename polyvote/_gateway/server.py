@@ -28,6 +28,7 @@ _SECONDS = Histogram(
 # aiohttp waits this long twice, which is within the 30 s that Kubernetes allows.
 _DRAIN_SECONDS = 12.0
 _STALLED_SECONDS = 30.0
+_HUNG_UP = 499  # nginx's status for a caller that left before its answer
 # A key is no cookie: a page gains nothing by calling without one.
 _OPEN_TO_PAGES = {
     "Access-Control-Allow-Origin": "*",
@@ -59,7 +60,10 @@ class Gateway:
         app = web.Application(middlewares=[self._answer], client_max_size=BODY_BYTES)
         app.add_routes(self._routes)
         # No access log, since an address may hold a key or a text.
-        runner = web.AppRunner(app, access_log=None, shutdown_timeout=_DRAIN_SECONDS)
+        # A handler is cancelled when its caller hangs up, which ends the decoding for it.
+        runner = web.AppRunner(
+            app, access_log=None, shutdown_timeout=_DRAIN_SECONDS, handler_cancellation=True
+        )
         await runner.setup()
         try:
             await web.SockSite(runner, listener, backlog=1024).start()
@@ -77,8 +81,12 @@ class Gateway:
     async def _answer(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         resource = request.match_info.route.resource
         route = resource.canonical.replace("//", "/") if resource else "other"
-        with _SECONDS.labels(route).time():
-            response = await _response(request, handler)
+        try:
+            with _SECONDS.labels(route).time():
+                response = await _response(request, handler)
+        except asyncio.CancelledError:
+            _CALLS.labels(route, _HUNG_UP).inc()
+            raise
         _CALLS.labels(route, response.status).inc()
         response.headers.update(self._headers)
         return response

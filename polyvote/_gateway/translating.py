@@ -1,9 +1,9 @@
 """Turn a call into requests of a task, and their results into its answer."""
 
 import asyncio
-from concurrent.futures import Future
-
-from msgspec.structs import replace
+import time
+from collections.abc import Iterator
+from contextlib import aclosing
 
 from polyvote._gateway.access import Caller
 from polyvote._gateway.bodies import (
@@ -19,7 +19,6 @@ from polyvote._runners.runner import Runner
 from polyvote_schemas.errors import PipelineError
 from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Candidate, Failure, Request, Result
-from polyvote_schemas.threads import in_background
 
 CALLS_AT_ONCE = 512
 # For a result to arrive that was settled at the deadline.
@@ -30,17 +29,13 @@ _RETRY_AFTER_SECONDS = 5
 class CallTranslator:
     """Answers calls to `/translate` through a runner.
 
-    Each call waits in its own thread. The runner batches the requests of all of them.
+    The runner batches the requests of all calls, and drops those of one that is cancelled.
     """
 
     def __init__(self, runner: Runner, timeout: float) -> None:
         self._runner = runner
         self._timeout = timeout
-        self._running: set[Future[list[Result]]] = set()
-
-    @property
-    def calls_in_hand(self) -> int:
-        return len(self._running)
+        self.calls_in_hand = 0
 
     async def translate(
         self, call: TranslateCall, caller: Caller, pair: Pair | None, detected: Detection | None
@@ -80,28 +75,38 @@ class CallTranslator:
         )
 
     async def _results(self, task: str, call: TranslateCall, pair: Pair) -> list[Result]:
-        if len(self._running) >= CALLS_AT_ONCE:
+        if self.calls_in_hand >= CALLS_AT_ONCE:
             raise RefusedError(503, "The gateway is busy", _RETRY_AFTER_SECONDS)
-        shared = Request(
-            "",
-            pair.source,
-            pair.target,
-            format=call.format,
-            deadline_ms=self._timeout * 1000,
-            domain=call.domain or None,
-        )
-        requests = [(task, replace(shared, text=text)) for text in call.texts]
-        work = in_background(lambda: list(self._runner.submit(requests)))
-        self._running.add(work)
-        work.add_done_callback(self._running.discard)
+        self.calls_in_hand += 1
         try:
-            # Shielded, since a thread cannot be cancelled: it counts until it ends.
-            waiting = asyncio.shield(asyncio.wrap_future(work))
-            return await asyncio.wait_for(waiting, self._timeout + GRACE_SECONDS)
+            async with (
+                asyncio.timeout(self._timeout + GRACE_SECONDS),
+                aclosing(self._runner.asubmit(self._requests(task, call, pair))) as results,
+            ):
+                return [result async for result in results]
         except TimeoutError as error:
             raise RefusedError(504, f"No translation came in {self._timeout:g} s") from error
         except PipelineError as error:
             raise RefusedError(502, "The pipeline is unavailable", _RETRY_AFTER_SECONDS) from error
+        finally:
+            self.calls_in_hand -= 1
+
+    def _requests(
+        self, task: str, call: TranslateCall, pair: Pair
+    ) -> Iterator[tuple[str, Request]]:
+        """The call's texts. However late the runner takes one, it has the call's deadline."""
+        due_at = time.monotonic() + self._timeout
+        for text in call.texts:
+            milliseconds_left = max((due_at - time.monotonic()) * 1000, 1)
+            request = Request(
+                text,
+                pair.source,
+                pair.target,
+                format=call.format,
+                deadline_ms=milliseconds_left,
+                domain=call.domain or None,
+            )
+            yield task, request
 
 
 def _alternatives(chosen: str, vote: Vote) -> list[str]:

@@ -1,32 +1,29 @@
 """A client of a running pipeline: each caller sends its own requests, and awaits their results."""
 
 import contextlib
-import itertools
 import math
 import time
 import uuid
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future
-from typing import NamedTuple
 
 from kafka import KafkaProducer
 from kafka.errors import KafkaError, KafkaTimeoutError
 
 from polyvote._kafka.admin import AGENT_START_SECONDS, administer, as_pipeline_errors
 from polyvote._kafka.topics import require_topics
+from polyvote._runners.call import Awaited, Call
 from polyvote._runners.result_reader import ResultReader, timed_out
-from polyvote._runners.runner import READ_AHEAD, Runner, Submission
+from polyvote._runners.runner import Runner
+from polyvote._runners.submission import Submission
 from polyvote_schemas.connection import DEFAULT_PREFIX, Connection
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.messages import Result
 
 DEFAULT_TIMEOUT = 120.0
-
-
-class _SentRequest(NamedTuple):
-    receipt: str
-    result: Future[Result]
+# A paced call has in the pipeline what was served in these seconds, and at least these requests.
+_PACING_SECONDS = 2.0
+_FEWEST_UNDER_WAY = 8
 
 
 class Client(Runner):
@@ -46,7 +43,6 @@ class Client(Runner):
         self._default_task = f"task-{uuid.uuid4().hex}"
         self._connection = connection
         self._timeout = timeout
-        self._longest_call_seconds = math.inf
         self._has_seen_agent = False
         with as_pipeline_errors(connection):
             self._producer = KafkaProducer(
@@ -64,63 +60,31 @@ class Client(Runner):
         with contextlib.suppress(KafkaError):
             self._producer.close(timeout=1)
 
-    def _results_of(self, unread: Iterator[Submission]) -> Iterator[Result]:
-        call_ends_at = time.monotonic() + self._longest_call_seconds
-        awaited: deque[_SentRequest] = deque()
-        try:
-            while True:
-                submissions = list(itertools.islice(unread, READ_AHEAD - len(awaited)))
-                if not submissions and not awaited:
-                    return
-                if submissions:
-                    awaited += self._send(submissions, call_ends_at)
-                # Feedback has no result, so there may be nothing to wait for.
-                if awaited:
-                    for sent in self._take_arrived(awaited, call_ends_at):
-                        yield sent.result.result()
-        finally:
-            self._reader.abandon(sent.receipt for sent in awaited)
+    def _new_call(self) -> Call[str]:
+        return _ClientCall(self)
 
-    def _send(self, submissions: list[Submission], call_ends_at: float) -> list[_SentRequest]:
-        """Write the submissions to Kafka, and return those that will have a result."""
+    def _send(self, submissions: list[Submission], seconds: float) -> dict[str, Awaited]:
+        """Write the submissions to Kafka. Return, by receipt, those that will have a result."""
         with as_pipeline_errors(self._connection):
             self._require_agent()
             with self._reader.sending(submission.key for submission in submissions) as send:
-                receipts = self._write(submissions, call_ends_at)
-                return [
-                    _SentRequest(receipt, self._reader.expect(send, receipt))
+                receipts = self._write(submissions, seconds)
+                return {
+                    receipt: self._reader.expect(send, receipt)
                     for receipt, submission in zip(receipts, submissions, strict=True)
                     if submission.request.type != "feedback"
-                ]
+                }
 
-    def _write(self, submissions: list[Submission], call_ends_at: float) -> list[str]:
+    def _write(self, submissions: list[Submission], seconds: float) -> list[str]:
         """Return each submission's receipt, once the broker has them all."""
         topic = self._connection.requests
         try:
             writes = [self._producer.send(topic, each.value, each.key) for each in submissions]
-            records = [write.get(self._seconds_to_wait(call_ends_at)) for write in writes]
+            records = [write.get(seconds) for write in writes]
         except KafkaTimeoutError as error:
             what = "the broker took no request"
             raise timed_out(what, self._timeout, self._connection) from error
         return [f"{record.partition}:{record.offset}" for record in records]
-
-    def _take_arrived(
-        self, awaited: deque[_SentRequest], call_ends_at: float
-    ) -> list[_SentRequest]:
-        """Wait for the first result, and take it with those that have arrived behind it."""
-        try:
-            # Only a wait: an error in the future is raised when its turn comes.
-            awaited[0].result.exception(self._seconds_to_wait(call_ends_at))
-        except TimeoutError:
-            raise timed_out("no result came", self._timeout, self._connection) from None
-        arrived = []
-        while awaited and awaited[0].result.done():
-            arrived.append(awaited.popleft())
-        return arrived
-
-    def _seconds_to_wait(self, call_ends_at: float) -> float:
-        seconds_left = max(call_ends_at - time.monotonic(), 0)
-        return min(self._timeout, seconds_left)
 
     def _require_agent(self) -> None:
         # With no lock, or each thread would wait its turn to learn that no agent is running.
@@ -130,15 +94,75 @@ class Client(Runner):
             self._has_seen_agent = True
 
 
+class _ClientCall(Call[str]):
+    """Waits the client's timeout for each next result."""
+
+    def __init__(self, client: Client) -> None:
+        super().__init__()
+        self._client = client
+        self._waits_for: Awaited | None = None
+        self._gives_up_at = math.inf
+
+    def _start(self, submissions: list[Submission]) -> dict[str, Awaited]:
+        return self._client._send(submissions, self._client._timeout)
+
+    def _abandon(self, keys: list[str]) -> None:
+        self._client._reader.abandon(keys)
+
+    def _seconds_to_wait(self) -> float:
+        if self._awaited[0] is not self._waits_for:
+            self._waits_for = self._awaited[0]
+            self._gives_up_at = time.monotonic() + self._client._timeout
+        seconds = self._gives_up_at - time.monotonic()
+        if seconds <= 0:
+            raise timed_out("no result came", self._client._timeout, self._client._connection)
+        return seconds
+
+
+class _PacedCall(_ClientCall):
+    """Sends requests no faster than they are served, since what is sent cannot be called back.
+
+    After `pacing_seconds` it sends the rest, or a slow system would leave them no time for others.
+    """
+
+    def __init__(self, client: Client, pacing_seconds: float) -> None:
+        super().__init__(client)
+        self._paced_until = time.monotonic() + pacing_seconds
+        self._served_at: deque[float] = deque()
+        self._is_paced = True
+
+    def _room(self) -> int:
+        now = time.monotonic()
+        self._is_paced = now < self._paced_until
+        if not self._is_paced:
+            return super()._room()
+        while self._served_at and self._served_at[0] < now - _PACING_SECONDS:
+            self._served_at.popleft()
+        return max(max(len(self._served_at), _FEWEST_UNDER_WAY) - len(self._awaited), 0)
+
+    def _take_arrived(self) -> Iterator[Result]:
+        for result in super()._take_arrived():
+            self._served_at.append(time.monotonic())
+            yield result
+
+    def _seconds_to_wait(self) -> float:
+        seconds = super()._seconds_to_wait()
+        if self._is_paced:
+            return min(seconds, max(self._paced_until - time.monotonic(), 0))
+        return seconds
+
+
 class ConnectedClient(Client):
     """Finds the agent and reads results from the start, for a service that must say it is ready.
 
-    Its `timeout` also bounds a whole call.
+    Its callers may hang up, so each call is paced for its first `pacing_seconds`.
     """
 
-    def __init__(self, broker: str, *, prefix: str, timeout: float) -> None:
+    def __init__(
+        self, broker: str, *, prefix: str, timeout: float, pacing_seconds: float = 0
+    ) -> None:
         super().__init__(broker, prefix=prefix, timeout=timeout)
-        self._longest_call_seconds = timeout
+        self._pacing_seconds = pacing_seconds
         with as_pipeline_errors(self._connection):
             self._require_agent()
             self._reader.keep_reading()
@@ -146,3 +170,6 @@ class ConnectedClient(Client):
     def check(self) -> None:
         """Raise what stopped the reading of results, if anything has."""
         self._reader.check()
+
+    def _new_call(self) -> Call[str]:
+        return _PacedCall(self, self._pacing_seconds)

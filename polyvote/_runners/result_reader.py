@@ -19,6 +19,7 @@ from kafka import KafkaConsumer, TopicPartition
 from kafka.consumer.fetcher import ConsumerRecord
 from kafka.errors import AuthorizationError, KafkaError
 
+from polyvote._runners.call import Awaited
 from polyvote_schemas.connection import Connection
 from polyvote_schemas.errors import PipelineError, PipelineTimeoutError
 from polyvote_schemas.messages import Result
@@ -65,7 +66,7 @@ class ResultReader:
         self._consumer.assign(self._partitions)
         # Guards all that follows, and is never held while waiting for the broker.
         self._lock = threading.Lock()
-        self._awaited: dict[str, Future[Result]] = {}
+        self._awaited: dict[str, Awaited] = {}
         self._sends: set[SendInProgress] = set()
         self._needed_at = time.monotonic()
         self._reads_while_idle = False
@@ -89,9 +90,9 @@ class ResultReader:
             with self._lock:
                 self._sends.discard(send)
 
-    def expect(self, send: SendInProgress, receipt: str) -> Future[Result]:
+    def expect(self, send: SendInProgress, receipt: str) -> Awaited:
         """Return a future for the receipt's result, or for the error that ends the reading."""
-        future: Future[Result] = Future()
+        future: Awaited = Future()
         with self._lock:
             if receipt in send.early_results:
                 future.set_result(send.early_results.pop(receipt))

@@ -1,32 +1,17 @@
-"""What the embedded translator and the Kafka client have in common."""
+"""The methods that users call, on the embedded translator and on the Kafka client alike."""
 
+import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple, Self
+from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable, Iterator
+from typing import Any, Self
 
-import msgspec
-from msgspec.structs import replace
-
-from polyvote_schemas import limits
+from polyvote._runners.call import AsyncRequests, Call, Requests
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.messages import Request, Result
-from polyvote_streams.tasks.intake import UnreadableError, read_entry, read_task
-
-# Requests taken from the caller before their results are yielded.
-READ_AHEAD = 10_000
-
-
-class Submission(NamedTuple):
-    """A request that an agent can read, with the key and value of its record."""
-
-    task: str
-    request: Request
-    key: bytes
-    value: bytes
 
 
 class Runner(ABC):
-    """The methods that users call. A subclass says how submissions become results."""
+    """Each method has a counterpart for asyncio. Cancelling one abandons its requests."""
 
     _default_task: str
 
@@ -41,9 +26,21 @@ class Runner(ABC):
         scope: str | None = None,
     ) -> Result:
         """Translate one text. A request that cannot be served is a result too: see its `status`."""
-        [result] = self.stream(
-            [text], source=source, target=target, task=task, domain=domain, scope=scope
-        )
+        [result] = self.submit([self._addresser(source, target, task, domain, scope)(text)])
+        return result
+
+    async def atranslate(
+        self,
+        text: str,
+        *,
+        source: str,
+        target: str,
+        task: str | None = None,
+        domain: str | None = None,
+        scope: str | None = None,
+    ) -> Result:
+        request = self._addresser(source, target, task, domain, scope)(text)
+        [result] = [result async for result in self.asubmit([request])]
         return result
 
     def stream(
@@ -57,12 +54,24 @@ class Runner(ABC):
         scope: str | None = None,
     ) -> Iterator[Result]:
         """Translate the texts as one task, and yield their results in order."""
-        if isinstance(texts, str):
-            raise UsageError("texts: expected several texts; use `translate` for one")
-        task_id = self._default_task if task is None else task
-        return self.submit(
-            (task_id, Request(text, source, target, domain=domain, scope=scope)) for text in texts
-        )
+        _require_several(texts)
+        return self.submit(map(self._addresser(source, target, task, domain, scope), texts))
+
+    def astream(
+        self,
+        texts: Iterable[str] | AsyncIterable[str],
+        *,
+        source: str,
+        target: str,
+        task: str | None = None,
+        domain: str | None = None,
+        scope: str | None = None,
+    ) -> AsyncGenerator[Result, None]:
+        _require_several(texts)
+        addressed = self._addresser(source, target, task, domain, scope)
+        if isinstance(texts, AsyncIterable):
+            return self.asubmit(addressed(text) async for text in texts)
+        return self.asubmit(map(addressed, texts))
 
     def feedback(
         self,
@@ -76,48 +85,39 @@ class Runner(ABC):
         scope: str | None = None,
     ) -> None:
         """Score the task's systems against a trusted translation, before its later requests."""
-        request = Request(
-            text,
-            source,
-            target,
-            type="feedback",
-            domain=domain,
-            scope=scope,
-            translation=translation,
-        )
-        task_id = self._default_task if task is None else task
+        addressed = self._addresser(source, target, task, domain, scope)
         # It yields nothing, but does its work only when it is iterated.
-        list(self.submit([(task_id, request)]))
+        list(self.submit([addressed(text, type="feedback", translation=translation)]))
 
-    def submit(self, requests: Iterable[tuple[str, Request]]) -> Iterator[Result]:
+    async def afeedback(
+        self,
+        text: str,
+        translation: str,
+        *,
+        source: str,
+        target: str,
+        task: str | None = None,
+        domain: str | None = None,
+        scope: str | None = None,
+    ) -> None:
+        addressed = self._addresser(source, target, task, domain, scope)
+        await anext(self.asubmit([addressed(text, type="feedback", translation=translation)]), None)
+
+    def submit(self, requests: Requests) -> Iterator[Result]:
         """Take (task id, request) pairs of any tasks, and yield their results in that order.
 
         Feedback among them has no result. An error in one is raised after the results before it.
         """
-        first_error: Exception | None = None
+        return self._new_call().results(requests)
 
-        def until_an_error() -> Iterator[Submission]:
-            nonlocal first_error
-            try:
-                for task, request in requests:
-                    yield self._admit(task, request)
-            except Exception as error:
-                first_error = error
-
-        yield from self._results_of(until_an_error())
-        if first_error is not None:
-            raise first_error
-
-    def _admit(self, task: str, request: Request) -> Submission:
-        key, value = _encode_record(task, request)
-        return Submission(task, request, key, value)
-
-    @abstractmethod
-    def _results_of(self, unread: Iterator[Submission]) -> Iterator[Result]:
-        """Run the submissions, at most `READ_AHEAD` at once, and yield their results in order."""
+    def asubmit(self, requests: Requests | AsyncRequests) -> AsyncGenerator[Result, None]:
+        return self._new_call().async_results(requests)
 
     @abstractmethod
     def close(self) -> None: ...
+
+    async def aclose(self) -> None:
+        await asyncio.to_thread(self.close)
 
     def __enter__(self) -> Self:
         return self
@@ -125,20 +125,27 @@ class Runner(ABC):
     def __exit__(self, *_error: object) -> None:
         self.close()
 
+    async def __aenter__(self) -> Self:
+        return self
 
-def _encode_record(task: str, request: Request) -> tuple[bytes, bytes]:
-    """Return the record's key and value. Raise for one that an agent would reject."""
-    if not isinstance(task, str) or not isinstance(request, Request):
-        raise UsageError("expected a task id, which is a string, and a polyvote.Request")
-    if isinstance(request.text, str) and len(request.text) > limits.TEXT_BYTES:
-        # Still too long, so it is refused in its place in the order, but small enough to send.
-        request = replace(request, text=request.text[: limits.TEXT_BYTES + 1])
-    try:
-        key, value = task.encode(), msgspec.json.encode(request)
-        read_task(key)
-        read_entry(value, offset=0, now=0)
-    except (UnreadableError, TypeError, UnicodeEncodeError, RecursionError) as error:
-        raise UsageError(f"bad request: {error}") from error
-    if len(value) > limits.RECORD_BYTES:
-        raise UsageError(f"bad request: it is over {limits.RECORD_BYTES} bytes as JSON")
-    return key, value
+    async def __aexit__(self, *_error: object) -> None:
+        await self.aclose()
+
+    @abstractmethod
+    def _new_call(self) -> Call[Any]: ...
+
+    def _addresser(
+        self, source: str, target: str, task: str | None, domain: str | None, scope: str | None
+    ) -> Callable[..., tuple[str, Request]]:
+        """Return what makes a text, with any further fields, into a request of the task."""
+        task_id = self._default_task if task is None else task
+
+        def addressed(text: str, **fields: Any) -> tuple[str, Request]:
+            return task_id, Request(text, source, target, domain=domain, scope=scope, **fields)
+
+        return addressed
+
+
+def _require_several(texts: object) -> None:
+    if isinstance(texts, str):
+        raise UsageError("texts: expected several texts; use `translate` for one")

@@ -3,7 +3,6 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from prometheus_client import REGISTRY
 
 from polyvote import Request, Translator, UsageError
 
@@ -41,25 +40,6 @@ def test_an_endless_input_streams_and_an_abandoned_stream_harms_nothing(recordin
     assert translator.translate(recordings.sources[0], source="en", target="de", task="b").text
 
 
-def test_a_dropped_stream_costs_no_more_decodes(recordings):
-    def decodes():
-        return sum(
-            sample.value
-            for metric in REGISTRY.collect()
-            for sample in metric.samples
-            if sample.name == "polyvote_worker_batch_texts_sum"
-        )
-
-    translator = Translator(recordings.path)
-    stream = translator.stream(recordings.sources, source="en", target="de")
-    next(stream)
-    stream.close()
-    before = decodes()
-    result = translator.translate(recordings.sources[0], source="en", target="de")
-    assert (result.status, result.sequence) == ("ok", len(recordings.sources))
-    assert decodes() - before == len(result.candidates)
-
-
 def test_an_error_comes_after_the_results_before_it(recordings):
     stream = Translator(recordings.path).stream(
         [*recordings.sources[:2], None, "never read"], source="en", target="de"
@@ -75,6 +55,17 @@ def test_an_idle_task_expires(recordings):
     translator.translate("", source="en", target="de")
     time.sleep(0.01)
     assert translator.translate("", source="en", target="de").sequence == 0
+
+
+def test_a_pause_in_the_input_may_outlast_the_expiry(recordings):
+    def texts():
+        yield ""
+        time.sleep(0.01)
+        yield recordings.sources[0]
+
+    recordings.rewrite(expiry_seconds=0.001)
+    results = Translator(recordings.path).stream(texts(), source="en", target="de")
+    assert [result.status for result in results] == ["ok", "ok"]
 
 
 def test_a_text_of_any_size_gets_its_refusal(recordings):

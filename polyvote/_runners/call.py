@@ -1,0 +1,150 @@
+"""One call of a runner: start its requests, wait, and give their results in order.
+
+The caller only waits, in its thread or in its event loop. However the call ends, what is still
+unanswered is abandoned.
+"""
+
+import asyncio
+import contextlib
+import itertools
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import AsyncGenerator, AsyncIterable, Iterable, Iterator
+from concurrent.futures import Future, wait
+from functools import partial
+from typing import Generic, TypeVar
+
+from polyvote._runners.inflow import Inflow
+from polyvote._runners.submission import Submission, submission_of
+from polyvote_schemas.messages import Request, Result
+from polyvote_schemas.threads import in_background
+
+# Requests taken from the caller before their results are yielded.
+READ_AHEAD = 10_000
+
+Requests = Iterable[tuple[str, Request]]
+AsyncRequests = AsyncIterable[tuple[str, Request]]
+# Feedback has None for its result.
+Awaited = Future[Result | None]
+# What a runner knows a started request by.
+_Key = TypeVar("_Key")
+
+
+class Call(ABC, Generic[_Key]):
+    """A subclass says how submissions are started and abandoned."""
+
+    def __init__(self) -> None:
+        self._awaited: deque[Awaited] = deque()
+        self._keys: deque[_Key] = deque()
+        self._has_read_all = False
+        # Of the caller's own making. It is raised after the results before it.
+        self._input_error: Exception | None = None
+
+    @abstractmethod
+    def _start(self, submissions: list[Submission]) -> dict[_Key, Awaited]:
+        """Set the submissions going. This may block, but never for their results."""
+
+    @abstractmethod
+    def _abandon(self, keys: list[_Key]) -> None:
+        """Give up these requests, if they are not done."""
+
+    def _admit(self, submission: Submission) -> None:
+        """Make ready for a submission, or raise. This may block."""
+
+    def _room(self) -> int:
+        """How many more requests may be started now."""
+        return READ_AHEAD - len(self._awaited)
+
+    def _seconds_to_wait(self) -> float | None:
+        """How long to wait for the next result before asking again. Raise to wait no more."""
+        return None
+
+    def results(self, requests: Requests) -> Iterator[Result]:
+        unread = iter(requests)
+        try:
+            while True:
+                self._read_and_start(unread, self._room())
+                if self._awaited:
+                    wait([self._awaited[0]], self._seconds_until_next())
+                    yield from self._take_arrived()
+                elif self._has_read_all:
+                    break
+        finally:
+            self._abandon_the_rest()
+        if self._input_error:
+            raise self._input_error
+
+    async def async_results(
+        self, requests: Requests | AsyncRequests
+    ) -> AsyncGenerator[Result, None]:
+        loop, wake = asyncio.get_running_loop(), asyncio.Event()
+        inflow = Inflow(requests, READ_AHEAD, wake)
+        starting: Future[int] | None = None
+        watched: Awaited | None = None
+
+        def wake_the_loop(_done: object) -> None:
+            # The loop may have closed since the call was cancelled.
+            with contextlib.suppress(RuntimeError):
+                loop.call_soon_threadsafe(wake.set)
+
+        try:
+            while True:
+                wake.clear()
+                if ready := inflow.take(self._room()):
+                    starting = in_background(partial(self._start_until_an_error, ready))
+                    await asyncio.shield(asyncio.wrap_future(starting))
+                if self._input_error:
+                    inflow.close()
+                if self._awaited and self._awaited[0].done():
+                    for result in self._take_arrived():
+                        yield result
+                    continue
+                if not self._awaited and inflow.has_ended:
+                    break
+                if self._awaited and self._awaited[0] is not watched:
+                    watched = self._awaited[0]
+                    watched.add_done_callback(wake_the_loop)
+                seconds = self._seconds_until_next() if self._awaited else None
+                with contextlib.suppress(TimeoutError):
+                    async with asyncio.timeout(seconds):
+                        await wake.wait()
+        finally:
+            inflow.close()
+            if starting is not None:
+                # At once, unless requests are still being started.
+                starting.add_done_callback(lambda _: self._abandon_the_rest())
+        if error := self._input_error or inflow.error:
+            raise error
+
+    def _abandon_the_rest(self) -> None:
+        if self._keys:
+            self._abandon(list(self._keys))
+
+    def _seconds_until_next(self) -> float | None:
+        return 0 if self._awaited[0].done() else self._seconds_to_wait()
+
+    def _read_and_start(self, unread: Iterator[tuple[str, Request]], room: int) -> None:
+        if not self._has_read_all:
+            started = self._start_until_an_error(itertools.islice(unread, room))
+            self._has_read_all = started < room
+
+    def _start_until_an_error(self, requests: Requests) -> int:
+        submissions = []
+        try:
+            for task, request in requests:
+                submission = submission_of(task, request)
+                self._admit(submission)
+                submissions.append(submission)
+        except Exception as error:
+            self._input_error = error
+        if submissions:
+            started = self._start(submissions)
+            self._keys += started.keys()
+            self._awaited += started.values()
+        return len(submissions)
+
+    def _take_arrived(self) -> Iterator[Result]:
+        while self._awaited and self._awaited[0].done():
+            self._keys.popleft()
+            if (result := self._awaited.popleft().result()) is not None:
+                yield result

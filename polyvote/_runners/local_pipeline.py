@@ -1,0 +1,211 @@
+"""The agent's state machine and the workers' scheduler, joined in one process with no broker.
+
+Callers' threads bring requests, decode threads bring answers, and a timer brings deadlines. Each
+holds the lock while it moves the state machine on, and none holds it to load or to decode.
+"""
+
+import contextlib
+import itertools
+import math
+import threading
+import time
+from collections.abc import Collection, Iterator
+from concurrent.futures import Future
+from functools import partial
+
+import msgspec
+
+from polyvote._runners.call import Awaited
+from polyvote._runners.submission import Submission
+from polyvote_schemas.ecosystem import Ecosystem
+from polyvote_schemas.errors import UsageError
+from polyvote_schemas.messages import Result
+from polyvote_streams import metrics
+from polyvote_streams.tasks.dispatcher import Dispatcher
+from polyvote_streams.tasks.intake import read_entry
+from polyvote_streams.tasks.rules import Rules
+from polyvote_workers.loaded_system import load_system
+from polyvote_workers.scheduling.scheduler import Scheduler
+from polyvote_workers.scheduling.waiting import Finished, JobGroup
+
+_decode_result = msgspec.json.Decoder(Result).decode
+_CLOSED = "the translator was closed before this call had its results"
+
+
+class LocalPipeline:
+    """`close` ends the calls of its `generation`. Later ones load the systems again."""
+
+    def __init__(self, ecosystem: Ecosystem, rules: Rules) -> None:
+        self.generation = 0
+        self._ecosystem = ecosystem
+        self._rules = rules
+        self._dispatcher = Dispatcher(rules)
+        self._scheduler = Scheduler()
+        self._loaded: set[str] = set()
+        self._loading = {system: threading.Lock() for system in ecosystem.systems}
+        self._offsets = itertools.count()
+        self._awaited: dict[int, Awaited] = {}
+        self._timer: threading.Timer | None = None
+        self._timer_due: float | None = math.inf
+        # Reentrant, since the collector may close a dropped stream in any thread at any time.
+        self._lock = threading.RLock()
+        self._is_changing = False
+        self._to_abandon: list[int] = []
+
+    def load(self, name: str, generation: int) -> None:
+        """Load the system in this thread, unless it is loaded. Only those who need it wait."""
+        with self._loading[name]:
+            self._require_open(generation)
+            if name in self._loaded:
+                return
+            system = load_system(name, self._ecosystem.systems[name], self._ecosystem.protection)
+            with self._lock:
+                self._require_open(generation)
+                self._scheduler.serve(system, partial(self._take_answers, name))
+                self._loaded.add(name)
+
+    def accept(self, submissions: list[Submission], generation: int) -> dict[int, Awaited]:
+        """Return what each submission's caller waits on, by its offset."""
+        accepted: dict[int, Awaited] = {}
+        with self._changing():
+            self._require_open(generation)
+            now = time.time()
+            self._forget_expired(now)
+            try:
+                for submission in submissions:
+                    entry = read_entry(submission.value, next(self._offsets), now)
+                    accepted[entry.offset] = self._awaited[entry.offset] = Future()
+                    self._dispatcher.accept(submission.task, entry)
+                    self._touch(submission.task, now)
+            except BaseException:
+                # After Ctrl-C, nobody else knows of these.
+                self._to_abandon += accepted
+                raise
+        return accepted
+
+    def abandon(self, offsets: Collection[int]) -> None:
+        """Decode no more for these requests."""
+        with self._lock:
+            self._to_abandon += offsets
+            if not self._is_changing:
+                with self._changing():
+                    pass
+
+    def close(self) -> None:
+        with self._changing():
+            self.generation += 1
+            self._to_abandon += self._awaited
+            self._fail_callers(UsageError(_CLOSED))
+            self._scheduler.stop()
+            self._scheduler = Scheduler()
+            self._loaded = set()
+
+    def _require_open(self, generation: int) -> None:
+        if generation != self.generation:
+            raise UsageError(_CLOSED)
+
+    @contextlib.contextmanager
+    def _changing(self) -> Iterator[None]:
+        """Hold the lock, and afterwards carry out what the block has led to."""
+        with self._lock:
+            self._is_changing = True
+            try:
+                yield
+            finally:
+                try:
+                    self._advance()
+                    while self._to_abandon:
+                        self._advance()
+                finally:
+                    self._is_changing = False
+
+    def _take_answers(self, system: str, finished: list[Finished]) -> None:
+        with self._errors_to_callers(), self._changing():
+            for _, answer in finished:
+                if answer is not None:
+                    self._dispatcher.answer(system, answer)
+
+    def _on_time(self) -> None:
+        with self._errors_to_callers(), self._changing():
+            # So that it is set again, even if it has rung early.
+            self._timer_due = None
+
+    @contextlib.contextmanager
+    def _errors_to_callers(self) -> Iterator[None]:
+        """In a background thread an error would be lost, and they would wait for ever."""
+        try:
+            yield
+        except Exception as error:
+            with self._lock:
+                self._fail_callers(error)
+
+    def _fail_callers(self, error: Exception) -> None:
+        for awaited in self._awaited.values():
+            if not awaited.done():
+                awaited.set_exception(error)
+
+    def _advance(self) -> None:
+        """Move the state machine on, queue its jobs, and deliver its results."""
+        self._withdraw_abandoned()
+        # No system in this process can fall silent, but the rest of one that erred must end.
+        for system in self._ecosystem.systems:
+            self._dispatcher.health.heard(system, busy=True)
+        self._dispatcher.health.tick(time.monotonic())
+        now = time.time()
+        self._dispatcher.pass_time(now)
+        outbox = self._dispatcher.take_outbox()
+        for system, jobs in outbox.jobs.items():
+            if wanted := [job for job in jobs if job.offset not in self._dispatcher.abandoned]:
+                self._scheduler.add(system, JobGroup(wanted))
+        for encoded in outbox.results:
+            if encoded.entry.offset not in self._dispatcher.abandoned:
+                metrics.count_result(encoded, self._rules, now)
+            self._touch(encoded.result.task, now)
+            self._deliver(encoded.entry.offset, _decode_result(encoded.json))
+        for learned in outbox.feedback:
+            metrics.count_feedback(learned)
+            self._touch(learned.task, now)
+            self._deliver(learned.entry.offset, None)
+        self._set_timer(self._dispatcher.next_deadline or math.inf)
+
+    def _withdraw_abandoned(self) -> None:
+        given_up, self._to_abandon = self._to_abandon, []
+        if offsets := self._awaited.keys() & given_up:
+            self._dispatcher.abandoned |= offsets
+            for system in self._loaded:
+                self._scheduler.withdraw(system, lambda queued: queued.job.offset in offsets)
+
+    def _deliver(self, offset: int, result: Result | None) -> None:
+        self._dispatcher.abandoned.discard(offset)
+        awaited = self._awaited.pop(offset)
+        if not awaited.done():
+            awaited.set_result(result)
+
+    def _set_timer(self, due: float) -> None:
+        if due == self._timer_due:
+            return
+        if self._timer is not None:
+            self._timer.cancel()
+        self._timer, self._timer_due = None, due
+        if due < math.inf:
+            seconds = min(due - time.time(), threading.TIMEOUT_MAX)
+            self._timer = threading.Timer(seconds, self._on_time)
+            self._timer.daemon = True
+            self._timer.start()
+
+    def _touch(self, name: str, now: float) -> None:
+        """Mark the task as active, and move it to the end, so that the longest idle come first."""
+        task = self._dispatcher.tasks.pop(name)
+        task.state.active_at = now
+        self._dispatcher.tasks[name] = task
+
+    def _forget_expired(self, now: float) -> None:
+        oldest_kept = now - self._rules.voting.expiry_seconds
+        expired = []
+        for name, task in self._dispatcher.tasks.items():
+            if task.state.active_at >= oldest_kept:
+                break
+            if task.is_idle:
+                expired.append(name)
+        for name in expired:
+            del self._dispatcher.tasks[name]

@@ -1,0 +1,117 @@
+"""Callers of the embedded runner only wait: for no more than they need, and no longer."""
+
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from polyvote import Request, UsageError
+from polyvote_streams.tasks.dispatcher import Dispatcher
+from tests.support.gated import gated_translator, lines
+from tests.support.processes import ROOT, eventually
+
+PAIR = {"source": "en", "target": "de"}
+
+
+def test_a_deadline_ends_the_wait_for_a_system_that_is_still_decoding(tmp_path):
+    translator, (*_, slow) = gated_translator(tmp_path, ["en:de"] * 3)
+    translator.translate("warm", **PAIR)
+    slow.may_translate.clear()
+    [result] = translator.submit([("task", Request("text", "en", "de", deadline_ms=300))])
+    assert result.text == "TEXT"
+    assert [c.error.code for c in result.candidates if c.error] == ["deadline_exceeded"]
+    slow.may_translate.set()
+
+
+def test_requests_that_come_during_a_decode_make_one_batch(tmp_path):
+    translator, [gate] = gated_translator(tmp_path)
+    gate.may_translate.clear()
+    with ThreadPoolExecutor(10) as threads:
+        calls = [threads.submit(translator.translate, "first", **PAIR)]
+        gate.wait_for_a_batch()
+        calls += [threads.submit(translator.translate, t, task=t, **PAIR) for t in "abcdefghi"]
+        queue = translator._pipeline._scheduler._served["s0"].queue
+        eventually(lambda: len(queue._waiting) == 9)
+        gate.may_translate.set()
+    assert [call.result().text for call in calls] == ["FIRST", *"ABCDEFGHI"]
+    assert list(map(len, gate.batches)) == [1, 9]
+
+
+def test_a_dropped_stream_costs_no_more_than_the_batch_in_hand(tmp_path):
+    translator, [gate] = gated_translator(tmp_path)
+    gate.may_translate.clear()
+    stream = translator.stream(["", *lines(100)], **PAIR)
+    next(stream)
+    gate.wait_for_a_batch()
+    stream.close()
+    gate.may_translate.set()
+    result = translator.translate("next", **PAIR)
+    assert (result.text, result.sequence) == ("NEXT", 101)
+    assert len(gate.batches) == 2
+    assert len(gate.texts) < 10
+
+
+def test_a_stream_that_is_read_after_close_loads_nothing_and_a_new_call_does(tmp_path):
+    translator, [gate] = gated_translator(tmp_path)
+    gate.may_translate.clear()
+    begun, unread = (translator.stream(["", *lines(50)], **PAIR) for _ in range(2))
+    next(begun)
+    translator.close()
+    gate.may_translate.set()
+    for stream in (begun, unread):
+        with pytest.raises(UsageError, match="closed"):
+            next(stream)
+    assert gate.loads == 1
+    assert translator.translate("again", **PAIR).text == "AGAIN"
+    assert gate.loads == 2
+
+
+def test_a_system_that_is_loading_holds_up_only_those_who_need_it(tmp_path):
+    translator, (_, french) = gated_translator(tmp_path, ["en:de", "en:fr"])
+    french.may_load.clear()
+    with ThreadPoolExecutor() as threads:
+        waiting = [
+            threads.submit(translator.translate, text, source="en", target="fr") for text in "ab"
+        ]
+        eventually(lambda: french.loads)
+        assert translator.translate("quick", **PAIR).text == "QUICK"
+        french.may_load.set()
+    assert [call.result().text for call in waiting] == ["A", "B"]
+    assert french.loads == 1
+
+
+def test_an_engine_that_exits_fails_its_batch_and_no_later_one(tmp_path):
+    translator, [gate] = gated_translator(tmp_path)
+    gate.error = SystemExit()
+    assert translator.translate("a", **PAIR).candidates[0].error.code == "engine_error"
+    gate.error = None
+    assert translator.translate("b", **PAIR).text == "B"
+
+
+def test_an_error_in_a_decode_thread_reaches_the_caller(tmp_path, monkeypatch):
+    translator, _ = gated_translator(tmp_path)
+    monkeypatch.setattr(Dispatcher, "answer", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        translator.translate("a", **PAIR)
+
+
+def test_an_idle_translator_has_no_threads(tmp_path):
+    before = set(threading.enumerate())
+    translator, _ = gated_translator(tmp_path)
+    list(translator.submit([("task", Request("text", "en", "de", deadline_ms=1e12))]))
+    eventually(lambda: set(threading.enumerate()) <= before)
+
+
+def test_a_system_that_hangs_does_not_keep_the_process_alive(tmp_path):
+    program = f"""
+from pathlib import Path
+from tests.support.gated import gated_translator
+translator, [gate] = gated_translator(Path({str(tmp_path)!r}))
+gate.may_translate.clear()
+stream = translator.stream(["", "text"], source="en", target="de")
+next(stream)
+gate.wait_for_a_batch()
+"""
+    subprocess.run([sys.executable, "-c", program], cwd=ROOT, check=True, timeout=50)
