@@ -8,11 +8,15 @@ import platform
 import signal
 import sys
 import tempfile
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from benchmarks.speed import tasks
 from benchmarks.speed.bench import Bench
+from benchmarks.speed.timing import Measurements
 
-_GROUPS = ("agreement", "agent", "embedded", "pipeline", "rounds", "bounds")
+_RUNNERS = ("embedded", "pipeline")
+_GROUPS = ("agreement", "agent", "document", *_RUNNERS, "rounds", "bounds")
 
 
 def main() -> None:
@@ -20,6 +24,12 @@ def main() -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("-e", "--ecosystem", type=Path, help="models to use in place of the demo's")
+    parser.add_argument("--text", nargs="+", type=Path, default=[], metavar="FILE",
+                        help="English lines to mix, in place of generated ones")  # fmt: skip
+    parser.add_argument("--repeats", type=int, default=3, choices=range(1, 101), metavar="N",
+                        help="turns that each side of a model row takes (default 3)")  # fmt: skip
+    parser.add_argument("--document-lines", type=int, default=300, choices=range(11, 10_001),
+                        metavar="N", help="in the one document (default 300)")  # fmt: skip
     parser.add_argument("--task-lines", type=int, default=80, choices=range(1, 201), metavar="N",
                         help="in each of the model rows' 20 tasks (default 80)")  # fmt: skip
     parser.add_argument("--only", nargs="+", choices=_GROUPS, default=_GROUPS, metavar="GROUP",
@@ -31,20 +41,31 @@ def main() -> None:
         "machine": f"{os.cpu_count()} cores, {platform.machine()}",
         "python": platform.python_version(),
         "device": arguments.device,
+        "text": "given" if arguments.text else "generated",
     }
     with (
         tempfile.TemporaryDirectory() as folder,
-        Bench(Path(folder), arguments.device, arguments.ecosystem, arguments.task_lines) as bench,
+        Bench(Path(folder), arguments) as bench,
     ):
-        for group in arguments.only:
-            print(f"measuring: {group}", file=sys.stderr)
-            measured = importlib.import_module(f"benchmarks.speed.{group}").measure(bench)
+        for measured in _measure(bench, arguments.only):
             figures |= {key: round(value, 3) for key, value in measured.items()}
     if arguments.json:
         print(json.dumps(figures))
     else:
         for key, value in figures.items():
             print(f"{key:40} {value}")
+
+
+def _measure(bench: Bench, groups: Sequence[str]) -> Iterator[Measurements]:
+    # The runners make the same decodes, so they share each run of the baseline.
+    runners = [group for group in _RUNNERS if group in groups]
+    for group in groups:
+        if group not in runners:
+            print(f"measuring: {group}", file=sys.stderr)
+            yield importlib.import_module(f"benchmarks.speed.{group}").measure(bench)
+        elif group == runners[0]:
+            print(f"measuring: {', '.join(runners)}", file=sys.stderr)
+            yield tasks.measure(bench, runners)
 
 
 main()

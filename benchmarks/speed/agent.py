@@ -6,8 +6,9 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.speed.bench import Bench, Measurements, latencies, timed
+from benchmarks.speed.bench import Bench
 from benchmarks.speed.load import Load
+from benchmarks.speed.timing import Measurements, latencies, timed
 from tests.support.pipeline import Pipeline
 from tests.support.processes import POLYVOTE, ROOT, Process
 from tests.support.recordings import Recordings, record

@@ -12,8 +12,9 @@ from sacrebleu.metrics import BLEU
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 from sacrebleu.tokenizers.tokenizer_re import TokenizerRegexp
 
-from benchmarks.speed.bench import Bench, Measurements, timed
-from benchmarks.speed.sentences import sentences
+from benchmarks.speed.bench import Bench
+from benchmarks.speed.sentences import generated
+from benchmarks.speed.timing import Measurements, timed
 from polyvote_streams.voting.agreement import agreements
 
 _BLEU = BLEU(smooth_method="add-k", smooth_value=1, effective_order=True)
@@ -41,7 +42,7 @@ def measure(bench: Bench) -> Measurements:
 
 def _votes(size: int, count: int) -> list[list[str]]:
     """Candidates of about 25 words. Each has a quarter of its words changed, and none is a copy."""
-    random, texts = Random(0), sentences(2 * count)
+    random, texts = Random(0), generated(2 * count)
     vocabulary = " ".join(texts).split()
     votes = []
     for one, other in zip(texts[::2], texts[1::2], strict=True):

@@ -6,8 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.request import urlopen
 
-from benchmarks.speed.bench import Bench, Measurements, latencies, timed
+from benchmarks.speed.bench import Bench
 from benchmarks.speed.load import Load
+from benchmarks.speed.timing import Measurements, latencies, timed
 from tests.support.pipeline import Pipeline
 from tests.support.processes import Process, eventually, free_port
 from tests.support.recordings import Recordings, record

@@ -1,12 +1,12 @@
 """One document in rounds, beside the paper's one request at a time."""
 
-from benchmarks.speed.bench import Bench, Measurements, timed
-from benchmarks.speed.sentences import sentences
+from benchmarks.speed.bench import Bench
+from benchmarks.speed.timing import Measurements, timed
 from polyvote import Translator
 
 
 def measure(bench: Bench) -> Measurements:
-    document = sentences(500)
+    document = bench.lines(bench.document_lines)
     in_rounds = _lines_per_second(bench, document, window=None)
     # From the middle, because a task's first requests may be put to more systems than the rest.
     sequential = _lines_per_second(bench, document[10:60], window=1, warm_up=document[:10])

@@ -1,9 +1,11 @@
-"""English sentences of varied length. None repeats, since a worker decodes a repeat only once."""
+"""English lines to translate. None repeats, since a worker decodes a repeat only once."""
 
-from itertools import product
+from collections.abc import Sequence
+from itertools import product, zip_longest
+from pathlib import Path
 from random import Random
 
-from polyvote import Request
+from polyvote_schemas.text_files import read_text, split_lines
 
 _WHO = ["The doctor", "My neighbour", "Our new manager", "A young teacher", "The city council"]
 _WHO += ["Her brother", "The driver", "An old friend", "The company", "Every customer"]
@@ -16,12 +18,17 @@ _WHY = ["", "", ", because it is important", ", although the weather was bad"]
 _WHY += [", and nobody in the office was surprised"]
 
 
-def sentences(count: int, seed: int = 0) -> list[str]:
+def generated(count: int, seed: int = 0) -> list[str]:
+    """Sentences that are shorter and more alike than real ones."""
     parts = product(_WHO, _WHAT, _WHERE, _WHEN, _WHY)
     every = sorted({f"{who} {''.join(rest)}." for who, *rest in parts})
     return Random(seed).sample(every, count)
 
 
-def twenty_tasks(lines: int) -> list[tuple[str, Request]]:
-    texts = sentences(20 * lines)
-    return [(f"task-{number % 20}", Request(text, "en", "de")) for number, text in enumerate(texts)]
+def mixed(files: Sequence[Path], count: int) -> list[str]:
+    """The first lines of the files, as many from each, shuffled."""
+    rows = zip_longest(*(split_lines(read_text(file)) for file in files), fillvalue="")
+    lines = list(dict.fromkeys(line for row in rows for line in row if line.strip()))
+    if len(lines) < count:
+        raise SystemExit(f"--text: {count} different lines are needed, and it has {len(lines)}")
+    return Random(0).sample(lines[:count], count)
