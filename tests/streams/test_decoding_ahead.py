@@ -48,3 +48,11 @@ def test_decoding_ahead_changes_no_result_and_no_belief(policy, window, seed):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Rules, "has_fixed_committee", lambda *_: False)
         assert run() == ahead
+
+
+@pytest.mark.parametrize(
+    ("window", "ends"), [(32, [3, 6, 12, 24, 96, 384, 896, 1408]), (1, [1, 2, 3, 4, 5, 6, 7, 8])]
+)
+def test_the_audit_policys_rounds_grow_fast_unless_the_window_is_one(window, ends):
+    rules = Machine(policy="voting-2-audit", window=window).rules
+    assert [rules.round_end(start) for start in [0, *ends[:-1]]] == ends

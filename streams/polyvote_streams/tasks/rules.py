@@ -15,6 +15,9 @@ from polyvote_streams.voting.policy import Ledger, PaperPolicy, RequestFacts
 _Table = dict[str, float]
 # Batches are cheapest when there are many sentences to sort by length.
 _WINDOWS_AT_ONCE = 16
+# Under voting-2-audit: the length of the first rounds, and the place by which a leader has emerged.
+_SHORTEST_AUDIT_ROUND = 3
+_LEADER_KNOWN_AT = 24
 
 
 class Rules:
@@ -71,10 +74,13 @@ class Rules:
     def round_end(self, start: int) -> int:
         """The place at which the round that begins at `start` ends.
 
-        Rounds grow with what is known, so that early lessons are not spent on stale beliefs.
+        Rounds grow with what is known, so that early lessons are not spent on stale beliefs. The
+        paper's policies sample their committees, and so need fresh ones more than audits do.
         """
-        length = max(start // 4, 1)
-        return start + min(length, self.voting.window)
+        if isinstance(self.policy, PaperPolicy):
+            return start + min(max(start // 4, 1), self.voting.window)
+        length = max(start, _SHORTEST_AUDIT_ROUND) if start < _LEADER_KNOWN_AT else 3 * start
+        return start + min(length, self.most_at_once)
 
     def has_fixed_committee(self, pair: Pair) -> bool:
         """Whether the same systems are asked, whatever a task believes of them."""
