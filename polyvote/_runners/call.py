@@ -4,8 +4,6 @@ The caller only waits, in its thread or in its event loop. However the call ends
 unanswered is abandoned.
 """
 
-import asyncio
-import contextlib
 import itertools
 from abc import ABC, abstractmethod
 from collections import deque
@@ -16,6 +14,7 @@ from typing import Generic, TypeVar
 
 from polyvote._runners.inflow import Inflow
 from polyvote._runners.submission import Submission, submission_of
+from polyvote._runners.waker import Waker
 from polyvote_schemas.messages import Request, Result
 from polyvote_schemas.threads import in_background
 
@@ -77,37 +76,26 @@ class Call(ABC, Generic[_Key]):
     async def async_results(
         self, requests: Requests | AsyncRequests
     ) -> AsyncGenerator[Result, None]:
-        loop, wake = asyncio.get_running_loop(), asyncio.Event()
-        inflow = Inflow(requests, READ_AHEAD, wake)
+        waker = Waker()
+        inflow = Inflow(requests, READ_AHEAD, waker)
         starting: Future[int] | None = None
-        watched: Awaited | None = None
-
-        def wake_the_loop(_done: object) -> None:
-            # The loop may have closed since the call was cancelled.
-            with contextlib.suppress(RuntimeError):
-                loop.call_soon_threadsafe(wake.set)
-
         try:
             while True:
-                wake.clear()
+                for result in self._take_arrived():
+                    yield result
                 if ready := inflow.take(self._room()):
                     starting = in_background(partial(self._start_until_an_error, ready))
-                    await asyncio.shield(asyncio.wrap_future(starting))
-                if self._input_error:
-                    inflow.close()
-                if self._awaited and self._awaited[0].done():
-                    for result in self._take_arrived():
-                        yield result
-                    continue
-                if not self._awaited and inflow.has_ended:
+                    while not starting.done():
+                        await waker.sleep(starting)
+                    starting.result()
+                    if self._input_error:
+                        inflow.close()
+                elif self._awaited:
+                    await waker.sleep(self._awaited[0], self._seconds_until_next())
+                elif inflow.has_ended:
                     break
-                if self._awaited and self._awaited[0] is not watched:
-                    watched = self._awaited[0]
-                    watched.add_done_callback(wake_the_loop)
-                seconds = self._seconds_until_next() if self._awaited else None
-                with contextlib.suppress(TimeoutError):
-                    async with asyncio.timeout(seconds):
-                        await wake.wait()
+                else:
+                    await waker.sleep()
         finally:
             inflow.close()
             if starting is not None:

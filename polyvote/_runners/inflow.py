@@ -5,18 +5,20 @@ import itertools
 from collections.abc import AsyncIterable, Iterable, Iterator
 from typing import Generic, TypeVar
 
+from polyvote._runners.waker import Waker
+
 _Item = TypeVar("_Item")
 
 
 class Inflow(Generic[_Item]):
-    """Reads an asynchronous iterable up to `ahead` items ahead, and sets `wake` at any news."""
+    """Reads an asynchronous iterable up to `ahead` items ahead, and wakes at any news."""
 
     def __init__(
-        self, items: Iterable[_Item] | AsyncIterable[_Item], ahead: int, wake: asyncio.Event
+        self, items: Iterable[_Item] | AsyncIterable[_Item], ahead: int, waker: Waker
     ) -> None:
         # What the iterable raised. The items before it are still given.
         self.error: Exception | None = None
-        self._wake = wake
+        self._waker = waker
         self._is_spent = False
         self._ready: asyncio.Queue[_Item] = asyncio.Queue(ahead)
         self._unread: Iterator[_Item] = iter(())
@@ -39,9 +41,6 @@ class Inflow(Generic[_Item]):
             except Exception as error:
                 self.error = error
             self._is_spent = len(taken) < most
-        if not self.has_ended and taken:
-            # There may be more, and room for it.
-            self._wake.set()
         return taken
 
     def close(self) -> None:
@@ -55,8 +54,8 @@ class Inflow(Generic[_Item]):
         try:
             async for item in items:
                 await self._ready.put(item)
-                self._wake.set()
+                self._waker.wake()
         except Exception as error:
             self.error = error
         self._is_spent = True
-        self._wake.set()
+        self._waker.wake()

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +16,16 @@ def client_of(pipeline, **options):
     return Client(pipeline.broker.address, prefix=pipeline.prefix, **options)
 
 
+async def a_cancelled_call_leaves_the_client_fit_for_more(client, texts):
+    cancelled = asyncio.create_task(client.atranslate(texts[0], task="cancelled", **PAIR))
+    await asyncio.sleep(0)
+    cancelled.cancel()
+    await client.afeedback(texts[0], "Eine Übersetzung", task="async", **PAIR)
+    results = [result async for result in client.astream(texts[:20], task="async", **PAIR)]
+    assert [(r.sequence, r.status) for r in results] == [(n, "ok") for n in range(20)]
+    await asyncio.to_thread(eventually, lambda: not client._reader._awaited)
+
+
 def test_the_client_and_the_command_match_the_embedded_ones(pipeline, recordings):
     pipeline.start("up").wait_until_ready()
     requests = recordings.interleaved(300, tasks=5)
@@ -25,6 +36,7 @@ def test_the_client_and_the_command_match_the_embedded_ones(pipeline, recordings
         assert next(broken).status == "ok"
         with pytest.raises(UsageError):
             next(broken)
+        asyncio.run(a_cancelled_call_leaves_the_client_fit_for_more(client, recordings.sources))
     embedded = Translator(recordings.path).submit(requests)
     assert through_kafka == [(r.id, r.text, r.candidates) for r in embedded]
 
