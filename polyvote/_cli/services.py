@@ -113,7 +113,7 @@ def _new_agent(ecosystem: Ecosystem, connection: Connection) -> Service:
 
 def _new_worker(ecosystem: Ecosystem, connection: Connection, names: list[str]) -> Service:
     needed = [connection.candidates, *map(connection.jobs, names)]
-    partitions = topics.require_topics(connection, needed)
+    topics.require_topics(connection, needed)
     systems = [load_system(name, ecosystem.systems[name], ecosystem.protection) for name in names]
     with as_pipeline_errors(connection):
-        return Worker(systems, connection, partitions, ecosystem.voting.heartbeat_seconds)
+        return Worker(systems, connection, ecosystem.voting.heartbeat_seconds)

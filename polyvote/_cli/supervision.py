@@ -25,6 +25,7 @@ _log = logging.getLogger("polyvote")
 _DRAIN_SECONDS = 25.0
 # A rebalance is shorter, and not worth a warning.
 _OUTAGE_SECONDS = 5.0
+_LAST_WORDS_SECONDS = 5.0
 
 
 class Service(Monitored, Protocol):
@@ -49,14 +50,12 @@ def supervise(services: Sequence[Service], connection: Connection, monitor: Moni
         with as_pipeline_errors(connection):
             _watch(running, stop, connection, monitor)
     except PolyvoteError as error:
-        _log.error("%s", error)
-        _exit(1)
+        _exit(1, str(error))
     except Exception as error:
         # Its own words may quote a user's text.
         frames = traceback.extract_tb(error.__traceback__)[-5:]
         places = ", ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
-        _log.error("stopped by an unexpected %s, through %s", type(error).__name__, places)
-        _exit(1)
+        _exit(1, f"stopped by an unexpected {type(error).__name__}, through {places}")
     _exit(0)
 
 
@@ -103,7 +102,14 @@ class _ReadinessLog:
         return self._last_ready_at is not None and now - self._last_ready_at > _OUTAGE_SECONDS
 
 
-def _exit(status: int) -> NoReturn:
+def _exit(status: int, error: str | None = None) -> NoReturn:
     """Exit at once: Kafka's clients would flush to a lost broker, and no decode can be ended."""
-    sys.stderr.flush()
+
+    def say_last_words() -> None:
+        if error:
+            _log.error("%s", error)
+        sys.stderr.flush()
+
+    # In a thread, since a log that nobody reads blocks its writer.
+    wait([in_background(say_last_words)], _LAST_WORDS_SECONDS)
     os._exit(status)

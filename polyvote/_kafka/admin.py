@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Any
 
-from kafka import KafkaAdminClient, TopicPartition
+from kafka import KafkaAdminClient, KafkaConsumer, OffsetAndMetadata, TopicPartition
 from kafka.admin import NewTopic
 from kafka.errors import (
     AuthorizationError,
     KafkaError,
+    KafkaTimeoutError,
     NoBrokersAvailable,
     TopicAlreadyExistsError,
     for_code,
@@ -22,7 +23,8 @@ from polyvote_schemas.connection import Connection
 from polyvote_schemas.errors import PipelineError
 
 AGENT_START_SECONDS = 10.0
-_RETRY_SECONDS = 15.0
+# Long enough for a cluster to replace a leader that has frozen.
+_RETRY_SECONDS = 60.0
 
 
 @contextmanager
@@ -49,11 +51,13 @@ class Admin:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._client: KafkaAdminClient | None = None
+        self._consumer: KafkaConsumer | None = None
 
     def close(self) -> None:
-        if self._client:
-            self._client.close()
-        self._client = None
+        for client in (self._client, self._consumer):
+            if client:
+                client.close()
+        self._client = self._consumer = None
 
     def _ask(self, question: Callable[[KafkaAdminClient], Any]) -> Any:
         """Put a question to the broker, and try again for a while if that may help.
@@ -63,16 +67,17 @@ class Admin:
         arrives between its requests.
         """
         give_up_at = time.monotonic() + _RETRY_SECONDS
-        options = self._connection.client_options() | {"request_timeout_ms": 15_000}
         while True:
             try:
-                self._client = self._client or KafkaAdminClient(**options)
+                self._client = self._client or KafkaAdminClient(**self._connection.client_options())
                 return question(self._client)
             except KafkaError as error:
-                if not error.retriable or time.monotonic() > give_up_at:
+                may_pass = error.retriable or isinstance(error, KafkaTimeoutError)
+                if not may_pass or time.monotonic() > give_up_at:
                     raise
                 self.close()
                 time.sleep(0.1)
+                shake_hands(self._connection)
 
     def broker_count(self) -> int:
         return len(self._ask(KafkaAdminClient.describe_cluster)["brokers"])
@@ -86,20 +91,35 @@ class Admin:
         with suppress(TopicAlreadyExistsError):
             self._ask(lambda client: client.create_topics([topic]))
 
-    def member_count(self, group: str) -> int:
-        return len(self._ask(lambda client: _members(client, group)))
+    def members(self, group: str) -> list[str]:
+        """The client id of each member."""
+        return [member[1] for member in self._ask(lambda client: _members(client, group))]
 
-    def committed(self, group: str, partitions: list[TopicPartition]) -> dict[TopicPartition, int]:
-        found = self._ask(
-            lambda client: client.list_consumer_group_offsets(group, None, partitions)
+    def committed(
+        self, group: str, partitions: list[TopicPartition]
+    ) -> dict[TopicPartition, OffsetAndMetadata]:
+        """The offset is -1 where the group has none."""
+        return dict(
+            self._ask(lambda client: client.list_consumer_group_offsets(group, None, partitions))
         )
-        return {partition: position.offset for partition, position in found.items()}
+
+    def first_offsets(self, partitions: list[TopicPartition]) -> dict[TopicPartition, int]:
+        return dict(self._ask(lambda _: self._offset_reader().beginning_offsets(partitions)))
+
+    def end_offsets(self, partitions: list[TopicPartition]) -> dict[TopicPartition, int]:
+        return dict(self._ask(lambda _: self._offset_reader().end_offsets(partitions)))
+
+    def _offset_reader(self) -> KafkaConsumer:
+        self._consumer = self._consumer or KafkaConsumer(
+            **self._connection.client_options(), allow_auto_create_topics=False
+        )
+        return self._consumer
 
     def require_agent(self, seconds: float = AGENT_START_SECONDS) -> None:
         give_up_at = time.monotonic() + seconds
         # A user who may not describe the group learns of a stopped pipeline by a timeout.
         with suppress(AuthorizationError):
-            while not self.member_count(self._connection.agent_group):
+            while not self.members(self._connection.agent_group):
                 if time.monotonic() > give_up_at:
                     raise PipelineError(
                         f"no agent is running for the prefix {self._connection.prefix} on "

@@ -8,6 +8,7 @@ import asyncio
 import contextlib
 import socket
 import ssl
+from concurrent.futures import as_completed
 from functools import partial
 
 from aiokafka import errors
@@ -23,16 +24,22 @@ _SECONDS = 10
 
 
 def shake_hands(connection: Connection) -> None:
-    """Return as soon as one address lets us in."""
-    causes = []
-    for address in connection.addresses:
-        # In a thread, because the caller's own may already run an event loop.
-        attempt = _cause(address, connection.security)
-        cause = in_background(partial(asyncio.run, attempt)).result()
-        if cause is None:
-            return
-        causes.append(cause)
-    raise PipelineError("; ".join(causes))
+    """Try every address at once, and return as soon as one lets us in.
+
+    Each that does, now or later, is noted in `connection.answering`.
+    """
+    connection.answering.clear()
+    # In threads, because the caller's own may already run an event loop.
+    attempts = [in_background(partial(_try, connection, each)) for each in connection.addresses]
+    if all(attempt.result() for attempt in as_completed(attempts)):
+        raise PipelineError("; ".join(str(attempt.result()) for attempt in attempts))
+
+
+def _try(connection: Connection, address: str) -> str | None:
+    cause = asyncio.run(_cause(address, connection.security))
+    if cause is None:
+        connection.answering.append(address)
+    return cause
 
 
 async def _cause(address: str, security: Security) -> str | None:

@@ -1,9 +1,8 @@
 """What the broker knows of a pipeline: its topics, who reads them, and how far behind."""
 
 from collections.abc import Iterable
-from contextlib import closing
 
-from kafka import KafkaConsumer, TopicPartition
+from kafka import TopicPartition
 from msgspec import Struct
 
 from polyvote._kafka.admin import Admin, administer
@@ -27,10 +26,7 @@ class Status(Struct):
 
 def read_status(connection: Connection, listed_systems: Iterable[str]) -> Status:
     """Read the status of the systems listed, and of any other that has a jobs topic."""
-    with (
-        administer(connection) as admin,
-        closing(KafkaConsumer(**connection.client_options())) as consumer,
-    ):
+    with administer(connection) as admin:
         counts = admin.partition_counts()
         jobs = connection.jobs("")
         found = (name.removeprefix(jobs) for name in sorted(counts) if name.startswith(jobs))
@@ -40,22 +36,20 @@ def read_status(connection: Connection, listed_systems: Iterable[str]) -> Status
         )
         readers |= {connection.jobs(name): connection.worker_group(name) for name in systems}
         return Status(
-            agents=admin.member_count(connection.agent_group),
-            workers={name: admin.member_count(connection.worker_group(name)) for name in systems},
+            agents=len(admin.members(connection.agent_group)),
+            workers={name: len(admin.members(connection.worker_group(name))) for name in systems},
             topics={
-                name: _topic_status(admin, consumer, name, counts.get(name, 0), readers.get(name))
+                name: _topic_status(admin, name, counts.get(name, 0), readers.get(name))
                 for name in all_topics(connection, systems)
             },
         )
 
 
-def _topic_status(
-    admin: Admin, consumer: KafkaConsumer, name: str, count: int, group: str | None
-) -> TopicStatus:
+def _topic_status(admin: Admin, name: str, count: int, group: str | None) -> TopicStatus:
     if not count:
         return TopicStatus(0, 0, None)
     partitions = [TopicPartition(name, number) for number in range(count)]
-    starts, ends = consumer.beginning_offsets(partitions), consumer.end_offsets(partitions)
+    starts, ends = admin.first_offsets(partitions), admin.end_offsets(partitions)
     records = sum(ends[partition] - starts[partition] for partition in partitions)
     if group is None:
         return TopicStatus(count, records, None)
@@ -63,6 +57,6 @@ def _topic_status(
     lag = 0
     for partition in partitions:
         # Records that have expired unread are no longer owed.
-        next_to_read = max(committed[partition], starts[partition])
+        next_to_read = max(committed[partition].offset, starts[partition])
         lag += max(ends[partition] - next_to_read, 0)
     return TopicStatus(count, records, lag)

@@ -14,7 +14,7 @@ from polyvote_schemas.work import Forget
 from polyvote_streams.agent.table_format import Header, Key, decode, is_task_key
 from polyvote_streams.tasks.state import TaskState
 
-_PATIENCE_SECONDS = 30
+_PATIENCE_SECONDS = 60
 
 
 class StoredTask:
@@ -44,7 +44,8 @@ class StoredTask:
         return {key.partition: decode(self._values[key], Header) for key in by_epoch}
 
     def _read_to_end(self) -> None:
-        ends = self._consumer.end_offsets(self._partitions)
+        with administer(self._connection) as admin:
+            ends = admin.end_offsets(self._partitions)
         suffix = self._task.encode()
         heard_at = time.monotonic()
         while not self._has_reached(ends):

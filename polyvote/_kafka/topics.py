@@ -1,11 +1,14 @@
 """Create a pipeline's topics, and check those that exist."""
 
+import logging
 import time
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from kafka.admin import NewTopic
+from kafka.errors import InvalidConfigurationError, PolicyViolationError
 
-from polyvote._kafka.admin import administer
+from polyvote._kafka.admin import Admin, administer
 from polyvote_schemas.connection import Connection
 from polyvote_schemas.errors import PipelineError, UsageError
 
@@ -13,13 +16,22 @@ DEFAULT_PARTITIONS = 4
 DEFAULT_RETENTION_HOURS = 168.0
 _HOUR_MS = 3_600_000
 _WORK_RETENTION_HOURS = 24.0
-_CHANGELOG = {
-    "cleanup.policy": "compact",
-    # The open segment is never compacted, and recovery must read all of it.
+# The open segment is never compacted, and recovery must read all of it.
+_CHANGELOG_SEGMENTS = {
     "segment.bytes": str(16 * 2**20),
     "segment.ms": str(_HOUR_MS),
     "max.compaction.lag.ms": str(_HOUR_MS),
 }
+
+_log = logging.getLogger("polyvote")
+
+
+class _Settings(NamedTuple):
+    """A topic's settings, from those that it must have to those that it is better with."""
+
+    required: dict[str, str]
+    replicas: dict[str, str]
+    segments: dict[str, str]
 
 
 def _aligned(connection: Connection) -> list[str]:
@@ -53,8 +65,8 @@ def create_topics(
         missing = [name for name in wanted if name not in existing]
         copies = replication or min(admin.broker_count(), 3)
         for name in missing:
-            settings = _settings(connection, name, retention_hours)
-            admin.create_topic(NewTopic(name, count, copies, topic_configs=settings))
+            settings = _settings(connection, name, copies, retention_hours)
+            _create(admin, name, count, copies, settings)
         # A broker learns of a new topic a moment after the controller has made it.
         for _ in range(100):
             if admin.partition_counts().keys() >= set(missing):
@@ -63,19 +75,38 @@ def create_topics(
     return missing
 
 
-def _settings(connection: Connection, topic: str, retention_hours: float) -> dict[str, str]:
+def _create(admin: Admin, name: str, partitions: int, copies: int, settings: _Settings) -> None:
+    """Create the topic with fewer and fewer settings, until the broker's policy allows it."""
+    required, replicas, segments = settings
+    wanted = required | replicas | segments
+    for tried in (wanted, required | replicas, required):
+        try:
+            admin.create_topic(NewTopic(name, partitions, copies, topic_configs=tried))
+            break
+        except (PolicyViolationError, InvalidConfigurationError):
+            if tried == required:
+                raise
+    if left_out := [setting for setting in wanted if setting not in tried]:
+        _log.warning(
+            "the broker refused settings of %s, so it has the broker's own %s; users' text may "
+            "stay on it longer",
+            name,
+            ", ".join(left_out),
+        )
+
+
+def _settings(connection: Connection, topic: str, copies: int, retention_hours: float) -> _Settings:
+    # So that a write which was acknowledged outlives the loss of any one broker.
+    replicas = {"min.insync.replicas": "2"} if copies >= 3 else {}
     if topic == connection.changelog:
-        return _CHANGELOG
+        return _Settings({"cleanup.policy": "compact"}, replicas, _CHANGELOG_SEGMENTS)
     is_for_users = topic in (connection.requests, connection.results, connection.rejected)
     hours = retention_hours if is_for_users else min(retention_hours, _WORK_RETENTION_HOURS)
     retention_ms = max(round(hours * _HOUR_MS), 1)
     # Kafka deletes whole segments, so text outlives its retention by up to one of them.
     segment_ms = max(retention_ms // 4, 60_000)
-    return {
-        "cleanup.policy": "delete",
-        "retention.ms": str(retention_ms),
-        "segment.ms": str(segment_ms),
-    }
+    required = {"cleanup.policy": "delete", "retention.ms": str(retention_ms)}
+    return _Settings(required, replicas, {"segment.ms": str(segment_ms)})
 
 
 def require_topics(connection: Connection, needed: Iterable[str]) -> int:

@@ -8,6 +8,10 @@ from polyvote_schemas.errors import UsageError
 from polyvote_schemas.security import Security
 
 DEFAULT_PREFIX = "polyvote"
+# A frozen broker keeps its connections open, so only this timeout makes a client ask another.
+REQUEST_TIMEOUT_MS = 10_000
+# How soon a client learns of added partitions.
+METADATA_AGE_MS = 10_000
 
 _ADDRESS = re.compile(r"(?P<host>[A-Za-z0-9._-]+|\[[0-9A-Fa-f:.]+\]):(?P<port>[0-9]{1,5})")
 _PREFIX = re.compile(r"[A-Za-z0-9._-]{1,128}")
@@ -20,6 +24,8 @@ class Connection:
     broker: str
     prefix: str = DEFAULT_PREFIX
     security: Security = field(default_factory=Security.from_environment)
+    # The addresses that let the latest handshake in.
+    answering: list[str] = field(default_factory=list, init=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         for address in self.addresses:
@@ -35,6 +41,11 @@ class Connection:
     @property
     def addresses(self) -> list[str]:
         return [address.strip() for address in self.broker.split(",")]
+
+    @property
+    def bootstrap(self) -> list[str]:
+        """Where a new client starts. It picks at random, and would wait on a frozen broker."""
+        return list(self.answering) or self.addresses
 
     @property
     def requests(self) -> str:
@@ -69,8 +80,10 @@ class Connection:
     def client_options(self) -> dict[str, Any]:
         """What every kafka-python client takes."""
         return self.security.client_options() | {
-            "bootstrap_servers": self.addresses,
+            "bootstrap_servers": self.bootstrap,
             "client_id": "polyvote",
             "reconnect_backoff_max_ms": 1000,
-            "api_version_auto_timeout_ms": 10_000,
+            "api_version_auto_timeout_ms": 2 * REQUEST_TIMEOUT_MS,  # half of it for one address
+            "request_timeout_ms": REQUEST_TIMEOUT_MS,
+            "metadata_max_age_ms": METADATA_AGE_MS,
         }

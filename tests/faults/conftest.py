@@ -13,6 +13,15 @@ from tests.support.verifier import verify_identical, verify_order
 SOAK_SEEDS = int(os.environ.get("POLYVOTE_SOAK_SEEDS", "0"))
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "soak: only `make soak` runs it")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("soak") and not SOAK_SEEDS:
+        pytest.skip("only in `make soak`")
+
+
 class Trial:
     def __init__(self, pipeline, recordings, seed):
         self.pipeline = pipeline
@@ -67,9 +76,9 @@ class Trial:
         first = self.pipeline.wait_for_results(len(self.receipts))
         return [first[receipt] for receipt in self.receipts[where]]
 
-    def finish(self, *, identical=True):
+    def finish(self, *, identical=True, seconds=400):
         self.send(1)
-        first = self.pipeline.wait_for_results(self._results_due(None), seconds=400)
+        first = self.pipeline.wait_for_results(self._results_due(None), seconds)
         if identical:
             verify_identical(self.requests, self.receipts, first, self.recordings.path)
         else:

@@ -24,12 +24,22 @@ class Broker:
         self.address = f"127.0.0.1:{self.port}"
 
     def start(self):
+        return self.launch().wait_until_ready()
+
+    def launch(self, **options):
         with (self.folder / "extra.properties").open("a") as settings:
             settings.write("log.cleaner.backoff.ms=500\n")
         command = [ROOT / "ops/kafka/run", self.port, self.folder]
-        self.process = Process(command, self.folder / "kafka.log")
+        self.process = Process(command, self.folder / "kafka.log", **options)
+        return self
+
+    def wait_until_ready(self):
         self.process.wait_until(self._answers, seconds=600)
         return self
+
+    @property
+    def is_whole(self):
+        return self.process.is_running
 
     def _answers(self):
         try:
@@ -66,6 +76,12 @@ class Pipeline:
         with closing(KafkaAdminClient(bootstrap_servers=self.broker.address)) as admin:
             admin.alter_configs([ConfigResource("TOPIC", f"{self.prefix}.{topic}", settings)])
 
+    def settings_of(self, topic):
+        resource = ConfigResource("TOPIC", f"{self.prefix}.{topic}")
+        with closing(KafkaAdminClient(bootstrap_servers=self.broker.address)) as admin:
+            [described] = admin.describe_configs([resource])
+        return {name: value for name, value, *_ in described.resources[0][-1]}
+
     def start(self, part, *arguments, launcher=POLYVOTE, **options):
         command = [*launcher, part, "-e", self.ecosystem, *self.flags, *arguments]
         log_path = self._folder / f"{part}-{next(self._numbers)}.log"
@@ -79,7 +95,7 @@ class Pipeline:
 
     def send_records(self, records, topic="requests", **options):
         self._producer = self._producer or KafkaProducer(
-            bootstrap_servers=self.broker.address, enable_idempotence=True
+            **self.connection.client_options(), enable_idempotence=True
         )
         name = f"{self.prefix}.{topic}"
         sends = [self._producer.send(name, value, key, **options) for key, value in records]
@@ -95,11 +111,10 @@ class Pipeline:
         if topic not in self._readers:
             name = f"{self.prefix}.{topic}"
             consumer = KafkaConsumer(
-                bootstrap_servers=self.broker.address,
+                **self.connection.client_options(),
                 auto_offset_reset="earliest",
                 max_poll_records=10_000,
                 fetch_max_wait_ms=50,
-                reconnect_backoff_max_ms=500,
             )
             consumer.assign([TopicPartition(name, n) for n in consumer.partitions_for_topic(name)])
             self._readers[topic] = consumer, []
@@ -107,7 +122,7 @@ class Pipeline:
         try:
             seen += itertools.chain.from_iterable(consumer.poll(100).values())
         except KafkaError:
-            assert not self.broker.process.is_running
+            assert not self.broker.is_whole
         return seen
 
     def first_results(self):

@@ -6,7 +6,7 @@ import faust
 from faust.types import TopicT
 from faust.types.auth import CredentialsT
 
-from polyvote_schemas.connection import Connection
+from polyvote_schemas.connection import METADATA_AGE_MS, Connection
 from polyvote_schemas.security import Security
 from polyvote_streams.agent.faust_repair import App
 
@@ -17,7 +17,7 @@ PATIENCE_SECONDS = 300.0
 def create_app(connection: Connection, partitions: int) -> App:
     return App(
         connection.agent_group,
-        broker=[f"kafka://{address}" for address in connection.addresses],
+        broker=[f"kafka://{address}" for address in connection.bootstrap],
         broker_credentials=_credentials(connection.security),
         broker_client_id="polyvote-agent",
         store="memory://",
@@ -36,6 +36,10 @@ def create_app(connection: Connection, partitions: int) -> App:
         broker_max_poll_records=1000,
         producer_max_batch_size=262_144,
         producer_max_request_size=2_097_152,
+        consumer_metadata_max_age_ms=METADATA_AGE_MS,
+        producer_metadata_max_age_ms=METADATA_AGE_MS,
+        # For a whole call, with its retries. `faust_repair` gives each try a short timeout.
+        broker_request_timeout=PATIENCE_SECONDS,
         producer_request_timeout=PATIENCE_SECONDS,
     )
 

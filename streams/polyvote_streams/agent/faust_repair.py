@@ -7,19 +7,25 @@ partition is paused. Here a record that was fetched is always delivered, or else
 - Inputs are fetched only while they are in `open_inputs`, which the agent fills after recovery.
 - A fetch works on a snapshot of the partitions, so closing one takes effect between fetches.
 - A seek waits for the fetch in progress, so that no old fetch takes records from a new position.
+
+aiokafka has one timeout both for a request and for the call that retries it. Here a request's is
+short, so that a frozen broker is left, and the call's stays long, so that an outage is sat out.
 """
 
 import asyncio
+import contextlib
 from collections.abc import AsyncIterator, Callable, Mapping
 from typing import Any, cast
 
 import faust
-from aiokafka import AIOKafkaConsumer
-from aiokafka.errors import CommitFailedError, IllegalStateError
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
+from aiokafka.errors import CommitFailedError, IllegalStateError, UnknownTopicOrPartitionError
 from aiokafka.structs import TopicPartition
 from faust.tables.recovery import Recovery
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, Message
+
+from polyvote_schemas.connection import REQUEST_TIMEOUT_MS
 
 _FETCH_SECONDS = 0.2
 
@@ -31,6 +37,7 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
         consumer._fetch_max_wait_ms = 100
         # Requests of an aborted transaction were never sent.
         consumer._isolation_level = "read_committed"
+        consumer._client._request_timeout_ms = REQUEST_TIMEOUT_MS
         return consumer
 
 
@@ -90,14 +97,30 @@ class Consumer(driver.Consumer):
         return True
 
 
-class _Producer(driver.Producer):
+class Producer(driver.Producer):
+    def _new_producer(self, transactional_id: str | None = None) -> AIOKafkaProducer:
+        producer = super()._new_producer(transactional_id)
+        producer.client._request_timeout_ms = REQUEST_TIMEOUT_MS
+        producer._sender._request_timeout_ms = REQUEST_TIMEOUT_MS
+        return producer
+
+    async def partition_count(self, topic: str, at_least: int = 1) -> int:
+        """Wait until the topic is known to have so many partitions, however long that takes."""
+        producer = self._ensure_producer()
+        while True:
+            with contextlib.suppress(UnknownTopicOrPartitionError):
+                if (count := len(await producer.partitions_for(topic))) >= at_least:
+                    return count
+            await producer.client.force_metadata_update()
+            await asyncio.sleep(_FETCH_SECONDS)
+
     def _settings_extra(self) -> Mapping[str, Any]:
         return {"acks": "all", "enable_idempotence": True}
 
 
 class _Transport(driver.Transport):
     Consumer = Consumer
-    Producer = _Producer
+    Producer = Producer
 
 
 class _Recovery(Recovery):
@@ -114,6 +137,10 @@ class App(faust.App):
     @property
     def repaired_consumer(self) -> Consumer:
         return cast(Consumer, self.consumer)
+
+    @property
+    def repaired_producer(self) -> Producer:
+        return cast(Producer, self.producer)
 
     def _new_transport(self) -> _Transport:
         return _Transport(self.conf.broker_consumer, self, loop=self.loop)

@@ -32,7 +32,7 @@ class Ownership:
     ) -> None:
         self.partitions: dict[int, Partition] = {}
         self._consumer = app.repaired_consumer
-        self._writer = Writer(app.producer, connection, table)
+        self._writer = Writer(app.repaired_producer, connection, table)
         self._rules = rules
         self._connection = connection
         self._table = table

@@ -9,6 +9,7 @@ import logging
 import threading
 import time
 from collections.abc import AsyncIterable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any, cast
 
 from aiokafka.errors import KafkaError
@@ -17,6 +18,7 @@ from faust.types import Message, StreamT
 
 from polyvote_schemas.connection import Connection
 from polyvote_schemas.errors import PipelineError
+from polyvote_schemas.threads import in_background
 from polyvote_streams.agent import faust_app, metrics
 from polyvote_streams.agent.ownership import Ownership
 from polyvote_streams.agent.rebalance import Rebalance, RebalanceState
@@ -55,13 +57,24 @@ class Agent:
         return time.monotonic() - self._looped_at < _STALLED_SECONDS
 
     def run(self, stop: threading.Event) -> None:
-        """Serve until `stop` is set. Raise if the agent cannot go on."""
+        """Serve until `stop` is set. Raise if the agent cannot go on.
+
+        The event loop has its own thread, which is left behind if it hangs: Faust and aiokafka
+        wait for a lost broker as they stop, even when they are cancelled.
+        """
+        outcome: Future[None] = Future()
+        looping = in_background(lambda: asyncio.run(self._run(stop, outcome)))
+        while not wait([outcome, looping], 1, FIRST_COMPLETED).done:
+            if time.monotonic() - self._looped_at > faust_app.PATIENCE_SECONDS:
+                raise PipelineError("the agent's loop has stood still")
+        wait([looping], _GOODBYE_SECONDS)
         try:
-            asyncio.run(self._run(stop))
+            (outcome if outcome.done() else looping).result()
         except (KafkaError, ProducerSendError) as error:
             raise PipelineError(f"Kafka at {self._connection.broker}: {error}") from error
 
-    async def _run(self, stop: threading.Event) -> None:
+    async def _run(self, stop: threading.Event, outcome: Future[None]) -> None:
+        """Serve, set the `outcome`, and only then try to leave the group."""
         app = self._app = faust_app.create_app(self._connection, self._partition_count)
         table = faust_app.state_table(app, self._connection, self._on_changelog_record)
         app.agent(faust_app.input_topics(app, self._connection), name="vote")(self._collect)
@@ -83,11 +96,13 @@ class Agent:
             for task in done:
                 task.result()
             await self._on_revoked()
-        finally:
-            self._is_serving = False
-            for task in tasks:
-                task.cancel()
-            await asyncio.wait([asyncio.create_task(app.stop())], timeout=_GOODBYE_SECONDS)
+            outcome.set_result(None)
+        except Exception as error:
+            outcome.set_exception(error)
+        self._is_serving = False
+        for task in tasks:
+            task.cancel()
+        await app.stop()
 
     async def _run_faust(self) -> None:
         await self._app.start()

@@ -5,10 +5,10 @@ from collections.abc import Awaitable, Iterable, Iterator, Mapping, MutableMappi
 from typing import Any, NamedTuple
 
 import msgspec
-from faust.types import ProducerT
 
 from polyvote_schemas.connection import Connection
 from polyvote_schemas.work import Jobs, Tick, in_records
+from polyvote_streams.agent.faust_repair import Producer
 from polyvote_streams.agent.partition import Record, Step
 from polyvote_streams.agent.store import TableWrites
 from polyvote_streams.agent.table_format import FORMAT, Stored, claim_key
@@ -32,11 +32,12 @@ class _Send(NamedTuple):
 
 class Writer:
     def __init__(
-        self, producer: ProducerT, connection: Connection, table: MutableMapping[bytes, bytes]
+        self, producer: Producer, connection: Connection, table: MutableMapping[bytes, bytes]
     ) -> None:
         self._producer = producer
         self._connection = connection
         self._table = table
+        self._known: set[tuple[str, int | None]] = set()
 
     async def write(self, steps: Mapping[int, Step]) -> None:
         outputs: list[_Send] = []
@@ -108,8 +109,11 @@ class Writer:
         return _Send(self._connection.rejected, number, key, value, headers)
 
     async def _send_all(self, sends: Iterable[_Send]) -> list[Any]:
-        pending: list[Awaitable[Any]] = [
-            await self._producer.send(topic, key, value, partition, None, headers)
-            for topic, partition, key, value, headers in sends
-        ]
+        pending: list[Awaitable[Any]] = []
+        for topic, partition, key, value, headers in sends:
+            # A send fails if the producer has not heard of its topic or partition yet.
+            if (topic, partition) not in self._known:
+                await self._producer.partition_count(topic, at_least=(partition or 0) + 1)
+                self._known.add((topic, partition))
+            pending.append(await self._producer.send(topic, key, value, partition, None, headers))
         return await asyncio.gather(*pending)

@@ -5,10 +5,11 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_EXCEPTION, wait
+from contextlib import closing
 from functools import partial
 
 import msgspec
-from kafka import KafkaProducer
+from kafka import KafkaConsumer, KafkaProducer
 
 from polyvote_schemas.connection import Connection
 from polyvote_schemas.errors import PipelineError
@@ -30,11 +31,9 @@ class Worker:
         self,
         systems: Iterable[LoadedSystem],
         connection: Connection,
-        partitions: int,
         heartbeat_seconds: float,
     ) -> None:
         self._connection = connection
-        self._partitions = range(partitions)
         self._heartbeat_seconds = heartbeat_seconds
         self._producer = KafkaProducer(
             **connection.client_options(),
@@ -92,14 +91,14 @@ class Worker:
                 elif time.monotonic() - consumer.polled_at < _OUT_OF_TOUCH_SECONDS:
                     heartbeat.idle.append(consumer.name)
             value = msgspec.json.encode(heartbeat)
-            self._deliver((partition, value) for partition in self._partitions)
+            self._deliver((partition, value) for partition in self._partitions())
             self._beat_at = time.monotonic()
             time.sleep(self._heartbeat_seconds)
 
     def _deliver(self, records: Iterable[tuple[int, bytes]]) -> None:
         sends = []
         for partition, value in records:
-            if partition in self._partitions:
+            if partition in self._partitions() or self._has_been_added(partition):
                 sends.append(
                     self._producer.send(self._connection.candidates, value, partition=partition)
                 )
@@ -107,3 +106,17 @@ class Worker:
                 _log.warning("skipped jobs for partition %d, which does not exist", partition)
         for send in sends:
             send.get()
+
+    def _partitions(self) -> set[int]:
+        """Those of the candidates topic, as the producer last heard."""
+        return set(self._producer.partitions_for(self._connection.candidates))
+
+    def _has_been_added(self, partition: int) -> bool:
+        """Ask the broker whether the partition exists, and if so wait until the producer knows."""
+        options = self._connection.client_options() | {"allow_auto_create_topics": False}
+        with closing(KafkaConsumer(**options)) as consumer:
+            if partition not in consumer.partitions_for_topic(self._connection.candidates):
+                return False
+        while partition not in self._partitions():
+            time.sleep(0.1)
+        return True
