@@ -50,6 +50,8 @@ def _status(arguments: argparse.Namespace) -> int:
         for name, topic in status.topics.items()
     )
     _print_table(["topic", "partitions", "records", "lag"], topics)
+    for mistake in status.mistakes:
+        print(f"warning: {mistake.message}")
     return 0
 
 

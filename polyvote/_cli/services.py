@@ -6,10 +6,12 @@ import signal
 import sys
 
 from polyvote._cli import options
+from polyvote._cli.mistake_watch import MistakeWatch
 from polyvote._cli.monitoring import Monitor
 from polyvote._cli.supervision import Service, supervise
 from polyvote._kafka import topics
 from polyvote._kafka.admin import as_pipeline_errors
+from polyvote._kafka.mistakes import agent_client_id
 from polyvote_schemas.connection import Connection
 from polyvote_schemas.ecosystem import Ecosystem
 from polyvote_schemas.errors import UsageError
@@ -75,12 +77,12 @@ def _up(arguments: argparse.Namespace) -> int:
     ecosystem, connection, monitor = _prepare(arguments)
     _topics(arguments)
     worker = _new_worker(ecosystem, connection, list(ecosystem.systems))
-    return supervise([worker, _new_agent(ecosystem, connection)], connection, monitor)
+    return supervise([worker, *_new_agent(ecosystem, connection)], connection, monitor)
 
 
 def _agent(arguments: argparse.Namespace) -> int:
     ecosystem, connection, monitor = _prepare(arguments)
-    return supervise([_new_agent(ecosystem, connection)], connection, monitor)
+    return supervise(_new_agent(ecosystem, connection), connection, monitor)
 
 
 def _worker(arguments: argparse.Namespace) -> int:
@@ -99,7 +101,8 @@ def _prepare(arguments: argparse.Namespace) -> tuple[Ecosystem, Connection, Moni
     return ecosystem, connection, options.monitor_of(arguments)
 
 
-def _new_agent(ecosystem: Ecosystem, connection: Connection) -> Service:
+def _new_agent(ecosystem: Ecosystem, connection: Connection) -> list[Service]:
+    """The agent, and the watch that runs beside it."""
     # Imported late, since Faust is slow to load and only the agent needs it.
     from polyvote_streams.agent.service import Agent
 
@@ -108,7 +111,8 @@ def _new_agent(ecosystem: Ecosystem, connection: Connection) -> Service:
     metrics.start_at_zero(rules)
     for warning in rules.warnings():
         _log.warning(warning)
-    return Agent(rules, connection, partitions)
+    agent = Agent(rules, connection, partitions, agent_client_id(ecosystem))
+    return [agent, MistakeWatch(connection)]
 
 
 def _new_worker(ecosystem: Ecosystem, connection: Connection, names: list[str]) -> Service:

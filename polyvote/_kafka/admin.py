@@ -10,7 +10,6 @@ from kafka.admin import NewTopic
 from kafka.errors import (
     AuthorizationError,
     KafkaError,
-    KafkaTimeoutError,
     NoBrokersAvailable,
     TopicAlreadyExistsError,
     for_code,
@@ -72,8 +71,7 @@ class Admin:
                 self._client = self._client or KafkaAdminClient(**self._connection.client_options())
                 return question(self._client)
             except KafkaError as error:
-                may_pass = error.retriable or isinstance(error, KafkaTimeoutError)
-                if not may_pass or time.monotonic() > give_up_at:
+                if not error.retriable or time.monotonic() > give_up_at:
                     raise
                 self.close()
                 time.sleep(0.1)

@@ -6,6 +6,7 @@ from kafka import TopicPartition
 from msgspec import Struct
 
 from polyvote._kafka.admin import Admin, administer
+from polyvote._kafka.mistakes import Mistake, find_mistakes
 from polyvote._kafka.topics import all_topics
 from polyvote_schemas.connection import Connection
 
@@ -22,6 +23,7 @@ class Status(Struct):
     agents: int
     workers: dict[str, int]
     topics: dict[str, TopicStatus]
+    mistakes: list[Mistake]
 
 
 def read_status(connection: Connection, listed_systems: Iterable[str]) -> Status:
@@ -42,6 +44,7 @@ def read_status(connection: Connection, listed_systems: Iterable[str]) -> Status
                 name: _topic_status(admin, name, counts.get(name, 0), readers.get(name))
                 for name in all_topics(connection, systems)
             },
+            mistakes=find_mistakes(admin, connection),
         )
 
 

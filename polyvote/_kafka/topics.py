@@ -34,7 +34,7 @@ class _Settings(NamedTuple):
     segments: dict[str, str]
 
 
-def _aligned(connection: Connection) -> list[str]:
+def aligned_topics(connection: Connection) -> list[str]:
     """The topics on each of which a task has the same partition number."""
     return [
         connection.requests,
@@ -122,11 +122,11 @@ def require_topics(connection: Connection, needed: Iterable[str]) -> int:
 
 
 def all_topics(connection: Connection, systems: Iterable[str]) -> list[str]:
-    return [*_aligned(connection), *map(connection.jobs, systems)]
+    return [*aligned_topics(connection), *map(connection.jobs, systems)]
 
 
 def _aligned_count(connection: Connection, existing: Mapping[str, int]) -> int:
-    counts = {name: existing[name] for name in _aligned(connection) if name in existing}
+    counts = {name: existing[name] for name in aligned_topics(connection) if name in existing}
     if len(set(counts.values())) > 1:
         listed = ", ".join(f"{name} has {count}" for name, count in counts.items())
         raise PipelineError(f"these topics need the same number of partitions: {listed}")

@@ -26,11 +26,24 @@ class Job(Struct, frozen=True, omit_defaults=True):
     is_feedback: bool = False  # then a recent answer for the same text will do
 
 
-class Jobs(Struct, frozen=True, tag="jobs"):
+class Mark(Struct, frozen=True):
+    """An agent's note behind the jobs in one partition of a jobs topic, which a worker returns.
+
+    Its return proves that all the jobs before it were answered, or are lost.
+    """
+
+    epoch: int
+    time: float
+    jobs_partition: int
+    jobs_partitions: int
+
+
+class Jobs(Struct, frozen=True, omit_defaults=True, tag="jobs"):
     """A record of a jobs topic. Its answers go to this `partition` of the candidates topic."""
 
     partition: int
     jobs: list[Job]
+    mark: Mark | None = None
 
 
 class Answer(Struct, frozen=True, omit_defaults=True):
@@ -48,11 +61,12 @@ class Answer(Struct, frozen=True, omit_defaults=True):
     reused: bool = False
 
 
-class Answers(Struct, frozen=True, tag="answers"):
+class Answers(Struct, frozen=True, omit_defaults=True, tag="answers"):
     """One system's candidates for requests of one partition."""
 
     system: str
     answers: list[Answer]
+    mark: Mark | None = None
 
 
 class Heartbeat(Struct, frozen=True, tag="heartbeat"):
@@ -60,6 +74,7 @@ class Heartbeat(Struct, frozen=True, tag="heartbeat"):
 
     busy: list[str]
     idle: list[str]
+    returns_marks: bool = False
 
 
 class Tick(Struct, frozen=True, tag="tick"):

@@ -49,8 +49,13 @@ class Trial:
     def agent(self, *arguments):
         return self.pipeline.start("agent", *arguments)
 
-    def worker(self, *systems):
-        launcher = [sys.executable, "-m", "tests.support.ailing", self._orders]
+    def worker(self, *systems, ailments=None):
+        """Start one that follows `afflict`, or else has these `ailments` of its own."""
+        orders = self._orders
+        if ailments:
+            orders = orders.with_name("own-ailments.json")
+            orders.write_text(json.dumps(ailments))
+        launcher = [sys.executable, "-m", "tests.support.ailing", orders]
         return self.pipeline.start("worker", *systems, launcher=launcher, cwd=ROOT)
 
     def start(self):

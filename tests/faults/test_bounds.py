@@ -2,15 +2,15 @@ import json
 import sys
 import time
 from contextlib import closing
-from urllib.request import urlopen
 
 from kafka import KafkaProducer
 
 from polyvote import Client, Request
+from polyvote._kafka.status import read_status
 from polyvote_schemas import limits
 from polyvote_streams.agent.table_format import is_claim
 from tests.support.machine import encoded
-from tests.support.processes import eventually, free_port
+from tests.support.processes import eventually, free_port, gauge
 from tests.support.recordings import record
 
 WITH_A_SMALL_CAP = """
@@ -20,11 +20,6 @@ ownership._WAITING_BYTES = 100_000
 main()
 """
 LAG = 'polyvote_consumer_lag_records{topic="requests"}'
-
-
-def gauge(port, name):
-    page = urlopen(f"http://127.0.0.1:{port}/metrics").read().decode()
-    return float(page.split(f"\n{name} ")[1].split()[0])
 
 
 def test_the_end_of_a_transaction_is_no_lag(pipeline, recordings):
@@ -39,6 +34,9 @@ def test_the_end_of_a_transaction_is_no_lag(pipeline, recordings):
     pipeline.wait_for_results(1)
     time.sleep(1)
     eventually(lambda: gauge(port, LAG) == 0)
+    requests = pipeline.connection.requests
+    eventually(lambda: read_status(pipeline.connection, []).topics[requests].lag == 0)
+    assert read_status(pipeline.connection, []).mistakes == []
 
 
 def test_a_jobs_record_holds_one_long_text_at_most(pipeline, recordings):
@@ -46,7 +44,7 @@ def test_a_jobs_record_holds_one_long_text_at_most(pipeline, recordings):
     pipeline.send([(f"task-{n}", Request(f"{n} words " * 5000, "en", "de")) for n in range(14)])
     pipeline.start("agent", "--policy", "voting-1")
     eventually(lambda: len(pipeline.records("jobs.best")) >= 14)
-    assert {len(json.loads(r.value)["jobs"]) for r in pipeline.records("jobs.best")} == {1}
+    assert max(len(json.loads(r.value)["jobs"]) for r in pipeline.records("jobs.best")) == 1
 
 
 def test_a_full_agent_stops_reading_requests_and_loses_none(trial):

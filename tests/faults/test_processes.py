@@ -22,6 +22,18 @@ from polyvote_streams.agent import faust_app
 faust_app.PATIENCE_SECONDS = 12
 main()
 """
+HANGING_AS_IT_STOPS = """
+import time
+from polyvote._cli.main import main
+from polyvote_schemas.errors import PipelineError
+from polyvote_streams.agent import faust_repair, service
+async def fail(*_):
+    raise PipelineError("the agent has lost the broker")
+async def hang(*_):
+    time.sleep(3600)
+service.Agent._watch, faust_repair.App.stop, service._GOODBYE_SECONDS = fail, hang, 0.1
+main()
+"""
 WITH_A_BUG = """
 from polyvote._cli.main import main
 from polyvote_streams.agent.service import Agent
@@ -175,6 +187,13 @@ def test_a_spare_agent_stays_ready(pipeline, recordings):
     eventually(lambda: any("took over 0 partitions" in agent.log for agent in agents))
     time.sleep(3)
     eventually(lambda: [probe(port, "readyz") for port in ports] == [200, 200])
+
+
+def test_an_agent_that_fails_exits_though_its_libraries_hang(pipeline, recordings):
+    pipeline.create_topics()
+    agent = pipeline.start("agent", launcher=[sys.executable, "-c", HANGING_AS_IT_STOPS])
+    assert agent.popen.wait(120) == 1
+    assert "has lost the broker" in agent.log
 
 
 def test_an_unexpected_error_is_one_line_without_its_words(pipeline, recordings):

@@ -1,6 +1,7 @@
 from msgspec.structs import replace
 
 from tests.support.processes import eventually
+from tests.support.verifier import verify_paid_once
 
 
 def errors(results, system):
@@ -67,6 +68,7 @@ def test_a_system_slower_than_the_poll_interval_and_the_silence_is_waited_for(tr
     eventually(lambda: trial.has_started_batch("best", 20))
     trial.afflict()
     trial.finish()
+    verify_paid_once(trial.pipeline, trial.recordings.outputs)
 
 
 def test_every_system_goes_down(trial):

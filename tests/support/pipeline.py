@@ -72,13 +72,23 @@ class Pipeline:
     def create_topics(self, partitions=4):
         create_topics(self.connection, load_ecosystem(self.ecosystem).systems, partitions)
 
+    def admin(self):
+        return closing(KafkaAdminClient(bootstrap_servers=self.broker.address))
+
     def configure(self, topic, settings):
-        with closing(KafkaAdminClient(bootstrap_servers=self.broker.address)) as admin:
+        with self.admin() as admin:
             admin.alter_configs([ConfigResource("TOPIC", f"{self.prefix}.{topic}", settings)])
+
+    def partitions_by_replica(self, system):
+        with self.admin() as admin:
+            [group] = admin.describe_consumer_groups([self.connection.worker_group(system)])
+        if group.state != "Stable":
+            return []
+        return [len(member.member_assignment.partitions()) for member in group.members]
 
     def settings_of(self, topic):
         resource = ConfigResource("TOPIC", f"{self.prefix}.{topic}")
-        with closing(KafkaAdminClient(bootstrap_servers=self.broker.address)) as admin:
+        with self.admin() as admin:
             [described] = admin.describe_configs([resource])
         return {name: value for name, value, *_ in described.resources[0][-1]}
 
@@ -123,6 +133,15 @@ class Pipeline:
             seen += itertools.chain.from_iterable(consumer.poll(100).values())
         except KafkaError:
             assert not self.broker.is_whole
+        return seen
+
+    def all_records(self, topic):
+        """All that the broker has now."""
+        seen = self.records(topic)
+        consumer, _ = self._readers[topic]
+        for partition, end in consumer.end_offsets(list(consumer.assignment())).items():
+            while consumer.position(partition) < end:
+                self.records(topic)
         return seen
 
     def first_results(self):

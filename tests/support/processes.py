@@ -34,6 +34,11 @@ def probe(port, path):
         return getattr(error, "code", None)
 
 
+def gauge(port, name):
+    page = urlopen(f"http://127.0.0.1:{port}/metrics").read().decode()
+    return float(page.split(f"\n{name} ")[1].split()[0])
+
+
 def polyvote(*arguments, stdin=b"", **options):
     command = [*POLYVOTE, *map(str, arguments)]
     done = subprocess.run(command, input=stdin, capture_output=True, timeout=600, **options)

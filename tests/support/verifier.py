@@ -1,7 +1,7 @@
 """Judge a results topic: every request answered, in order, and as the embedded runner would."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import msgspec
 
@@ -16,6 +16,26 @@ def verify_order(requests, receipts, first_results):
     for receipt, result in first_results.items():
         arrived[result["task"]].append((result["sequence"], receipt))
     assert arrived == sent
+
+
+def verify_paid_once(pipeline, systems):
+    """When nothing has failed, each candidate has had one job and one decode."""
+    candidates = Counter(
+        (candidate["system"], receipt)
+        for receipt, result in pipeline.first_results().items()
+        for candidate in result["candidates"]
+    )
+    jobs, decodes = Counter(), Counter()
+    for system in systems:
+        for record in pipeline.all_records(f"jobs.{system}"):
+            sent = json.loads(record.value)
+            jobs.update((system, f"{sent['partition']}:{job['offset']}") for job in sent["jobs"])
+    for record in pipeline.all_records("candidates"):
+        message = json.loads(record.value)
+        for answer in message.get("answers", []):
+            decodes[message["system"], f"{record.partition}:{answer['offset']}"] += 1
+    assert jobs == candidates
+    assert decodes == candidates
 
 
 def verify_identical(requests, receipts, first_results, ecosystem, **overrides):

@@ -14,12 +14,12 @@ from polyvote_streams.agent.faust_repair import App
 PATIENCE_SECONDS = 300.0
 
 
-def create_app(connection: Connection, partitions: int) -> App:
+def create_app(connection: Connection, partitions: int, client_id: str) -> App:
     return App(
         connection.agent_group,
         broker=[f"kafka://{address}" for address in connection.bootstrap],
         broker_credentials=_credentials(connection.security),
-        broker_client_id="polyvote-agent",
+        broker_client_id=client_id,
         store="memory://",
         key_serializer="raw",
         value_serializer="raw",

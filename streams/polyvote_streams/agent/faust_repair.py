@@ -15,12 +15,12 @@ short, so that a frozen broker is left, and the call's stays long, so that an ou
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Callable, Mapping
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import faust
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 from aiokafka.errors import CommitFailedError, IllegalStateError, UnknownTopicOrPartitionError
-from aiokafka.structs import TopicPartition
+from aiokafka.structs import OffsetAndMetadata, TopicPartition
 from faust.tables.recovery import Recovery
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, Message
@@ -28,6 +28,13 @@ from faust.types import TP, Message
 from polyvote_schemas.connection import REQUEST_TIMEOUT_MS
 
 _FETCH_SECONDS = 0.2
+
+
+class Fetched(NamedTuple):
+    """How far an input is fetched. Between the two offsets is nothing to deliver."""
+
+    end_of_records: int
+    position: int
 
 
 class _ConsumerThread(driver.AIOKafkaConsumerThread):
@@ -45,6 +52,7 @@ class Consumer(driver.Consumer):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.open_inputs: frozenset[TP] = frozenset()
+        self.fetched: dict[TP, Fetched] = {}
         self._fetching = asyncio.Lock()
         self._flow_stops = 0
 
@@ -63,12 +71,25 @@ class Consumer(driver.Consumer):
             flow_stops = self._flow_stops
             # aiokafka takes an empty set to mean every partition.
             records = await self._getmany(set(wanted), _FETCH_SECONDS) if wanted else {}
+            if flow_stops == self._flow_stops:
+                self._note_fetched(wanted, records)
             for tp, record in self.scheduler.iterate(records):
                 if flow_stops != self._flow_stops:
                     return
                 yield tp, self._to_message(tp, record)
 
+    def _note_fetched(self, wanted: frozenset[TP], records: Mapping[TP, Any]) -> None:
+        subscription = self._thread._ensure_consumer()._subscription.subscription
+        assignment = subscription and subscription.assignment
+        for tp in wanted:
+            end = self.fetched[tp].end_of_records if tp in self.fetched else 0
+            if records.get(tp):
+                end = records[tp][-1].offset + 1
+            state = assignment and assignment.state_value(tp)
+            self.fetched[tp] = Fetched(end, (state and state._position) or end)
+
     def stop_flow(self) -> None:
+        self.fetched = {}
         self._flow_stops += 1
         self.open_inputs = frozenset()
         super().stop_flow()
@@ -87,8 +108,22 @@ class Consumer(driver.Consumer):
     async def verify_all_partitions_active(self) -> None:
         """Do nothing: Faust would log a partition that is closed on purpose as stalled."""
 
-    async def commit_offsets(self, offsets: Mapping[TP, int]) -> bool:
-        """Commit the offsets. Return False if the group has moved on without this member."""
+    def knows_topic(self, topic: str) -> bool:
+        return bool(self._thread._ensure_consumer().partitions_for_topic(topic))
+
+    async def committed(self, partitions: list[TP]) -> dict[TP, OffsetAndMetadata]:
+        """The group's offsets, for those partitions that have one."""
+        fetch = self._thread._ensure_consumer()._coordinator.fetch_committed_offsets
+        return dict(await self._thread.call_thread(fetch, partitions))
+
+    async def first_offset_since(self, tp: TP, time: float) -> int | None:
+        """The offset of the first record that is no older than `time`, if there is one."""
+        find = self._thread._ensure_consumer().offsets_for_times
+        found = (await self._thread.call_thread(find, {tp: int(time * 1000)}))[tp]
+        return found.offset if found else None
+
+    async def commit_offsets(self, offsets: Mapping[TP, tuple[int, str]]) -> bool:
+        """Commit offsets with their metadata. False if the group has moved on without us."""
         positions = {TopicPartition(*tp): offset for tp, offset in offsets.items()}
         try:
             await self._thread.call_thread(self._thread._ensure_consumer().commit, positions)

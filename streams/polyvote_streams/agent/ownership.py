@@ -1,5 +1,6 @@
 """The partitions that this agent owns: how it takes them over, steps them and lets them go."""
 
+import asyncio
 import contextlib
 import logging
 import time
@@ -14,11 +15,13 @@ from polyvote_schemas.errors import PipelineError
 from polyvote_schemas.work import Tick
 from polyvote_streams.agent import metrics
 from polyvote_streams.agent.faust_repair import App
-from polyvote_streams.agent.partition import Offsets, Partition, Record
+from polyvote_streams.agent.group_offsets import GroupOffsets, progress_write
+from polyvote_streams.agent.partition import Offsets, Partition, Record, Step
 from polyvote_streams.agent.table_format import is_claim, partition_of
 from polyvote_streams.agent.writer import Writer
 from polyvote_streams.tasks.pool import Pool
 from polyvote_streams.tasks.rules import Rules
+from polyvote_streams.tasks.turns import Budget
 
 _log = logging.getLogger(__name__)
 # Shared among the partitions. One that is over its share is not read until it has drained.
@@ -37,22 +40,19 @@ class Ownership:
         self._connection = connection
         self._table = table
         self._durable: dict[int, Offsets] = {}
+        self._offsets = GroupOffsets(self._consumer, connection, table)
         self._stirred_at = time.monotonic()
 
     async def take_over(self) -> bool:
         """Claim the assigned partitions, and load their tasks. False if the group has moved on."""
-        assignment = self._consumer.assignment()
-        requests = [tp for tp in assignment if tp.topic == self._connection.requests]
-        candidates = {tp for tp in assignment if tp.topic == self._connection.candidates}
-        numbers = sorted(tp.partition for tp in requests)
-        if candidates != set(map(self._candidates, numbers)):
-            topics = f"{self._connection.requests} or {self._connection.candidates}"
-            raise PipelineError(f"{topics} is missing, or their numbers of partitions differ")
-        starts = {number: await self._start_of(number) for number in numbers}
+        numbers = self._whole_partitions()
+        requests = list(map(self._requests, numbers))
+        self._offsets = GroupOffsets(self._consumer, self._connection, self._table)
+        starts = {number: await self._offsets.start_of(number) for number in numbers}
         epochs = await self._writer.claim(numbers)
         # The broker takes a commit only from a current member. So this proves that no successor
         # claimed before us, which an agent that was frozen during recovery could not know.
-        if numbers and not await self._consumer.commit_offsets(self._by_topic(starts)):
+        if numbers and not await self._offsets.commit(starts):
             return False
         ends = await self._consumer.highwaters(*requests) if requests else {}
         keys = self._keep_keys_of(numbers)
@@ -63,7 +63,10 @@ class Ownership:
             partition = Partition(
                 self._rules, self._table, number, epochs[number], starts[number], pool
             )
-            writes[number] = partition.recover(keys[number], ends[self._requests(number)])
+            # In a thread, so that probes are answered while heavy requests are opened again.
+            end = ends[self._requests(number)]
+            writes[number] = await asyncio.to_thread(partition.recover, keys[number], end)
+            writes[number].chunks |= progress_write(number, starts[number])
             partitions[number] = partition
         await self._writer.write_table(writes)
         self.partitions = partitions
@@ -71,10 +74,15 @@ class Ownership:
         _log.info("took over %d partitions with %d tasks", len(numbers), tasks)
         return True
 
-    async def _start_of(self, number: int) -> Offsets:
-        requests = await self._consumer.position(self._requests(number))
-        candidates = await self._consumer.position(self._candidates(number))
-        return Offsets(requests or 0, candidates or 0)
+    def _whole_partitions(self) -> list[int]:
+        """Those that are assigned on all three topics. Others are, while topics are being grown."""
+        topics = self._connection.requests, self._connection.candidates, self._connection.changelog
+        assignment = self._consumer.assignment()
+        numbers = [{tp.partition for tp in assignment if tp.topic == topic} for topic in topics]
+        for topic in topics:
+            if any(numbers) and not self._consumer.knows_topic(topic):
+                raise PipelineError(f"the topic {topic} is missing")
+        return sorted(set.intersection(*numbers))
 
     def _keep_keys_of(self, numbers: list[int]) -> defaultdict[int, list[bytes]]:
         """Return these partitions' keys, and drop every other partition's from the table.
@@ -97,14 +105,50 @@ class Ownership:
             if message.topic == self._connection.requests:
                 traceparent = dict(message.headers or ()).get("traceparent")
                 record = Record(message.offset, message.key, message.value, traceparent)
+                self._offsets.note_gap(partition.number, partition.next_request, message.offset)
                 partition.read_request(record, now)
             else:
                 partition.read_candidates(Record(message.offset, message.key, message.value))
-        steps = {number: partition.step(now) for number, partition in self.partitions.items()}
+        for partition in self.partitions.values():
+            self._pass_gap_at_end(partition)
+        steps = self._step_in_turn(now)
         await self._writer.write(steps)
         for number, step in steps.items():
             self._durable[number] = step.offsets
             metrics.count_step(step, self._rules, time.time())
+
+    def _pass_gap_at_end(self, partition: Partition) -> None:
+        """Move past a transaction's marker, which would otherwise count as lag."""
+        fetched = self._consumer.fetched.get(self._requests(partition.number))
+        if fetched and fetched.end_of_records <= partition.next_request < fetched.position:
+            self._offsets.note_gap(partition.number, partition.next_request, fetched.position)
+            partition.next_request = fetched.position
+
+    def _step_in_turn(self, now: float) -> dict[int, Step]:
+        """Step every partition on one budget. The first to draw on it comes last the next time."""
+        budget = Budget()
+        steps = {}
+        for number, partition in list(self.partitions.items()):
+            is_first = budget.spent == 0
+            steps[number] = partition.step(now, budget)
+            if is_first and budget.spent:
+                self.partitions[number] = self.partitions.pop(number)
+            if steps[number].has_expired_tasks:
+                steps[number].table.chunks |= progress_write(number, partition.committed)
+        return steps
+
+    @property
+    def has_work(self) -> bool:
+        """Whether the last step has left some for the next."""
+        return any(partition.dispatcher.has_work for partition in self.partitions.values())
+
+    def has_unfetched_records(self) -> bool:
+        """Whether the broker had more for an open input than it sent in the last fetch."""
+        fetched = self._consumer.fetched
+        return any(
+            tp in fetched and fetched[tp].position < (self._consumer.highwater(tp) or 0)
+            for tp in self._consumer.open_inputs & self._consumer.assignment()
+        )
 
     def inputs_to_read(self) -> frozenset[TP]:
         """The requests of partitions that have room, and all candidates, which drain the rest."""
@@ -162,20 +206,13 @@ class Ownership:
             for number, done in self._durable.items()
             if done != owned[number].committed
         }
-        if offsets and await self._consumer.commit_offsets(self._by_topic(offsets)):
+        if offsets and await self._offsets.commit(offsets):
             for number, done in offsets.items():
                 owned[number].committed = done
 
     def let_go(self) -> None:
         self.partitions = {}
         self._durable = {}
-
-    def _by_topic(self, offsets: dict[int, Offsets]) -> dict[TP, int]:
-        by_topic = {}
-        for number, offset in offsets.items():
-            by_topic[self._requests(number)] = offset.requests
-            by_topic[self._candidates(number)] = offset.candidates
-        return by_topic
 
     def _requests(self, number: int) -> TP:
         return TP(self._connection.requests, number)

@@ -11,11 +11,13 @@ from polyvote_schemas.work import Answers, CandidatesRecord, Forget, Heartbeat, 
 from polyvote_streams.agent.pool_store import PoolStore
 from polyvote_streams.agent.store import Store, TableWrites
 from polyvote_streams.agent.table_format import Key, is_pool_key, is_task_key
-from polyvote_streams.tasks.dispatcher import Dispatcher, Outbox
+from polyvote_streams.tasks.dispatcher import Outbox
 from polyvote_streams.tasks.intake import Entry, UnreadableError, read_entry, read_task
+from polyvote_streams.tasks.paced_dispatcher import PacedDispatcher
 from polyvote_streams.tasks.pool import Pool, PoolKey
 from polyvote_streams.tasks.rules import Rules
 from polyvote_streams.tasks.state import TaskState
+from polyvote_streams.tasks.turns import Budget
 
 _log = logging.getLogger(__name__)
 _decode_candidates_record = msgspec.json.Decoder(CandidatesRecord).decode
@@ -48,6 +50,8 @@ class Step(NamedTuple):
     rejections: list[tuple[Record, UnreadableError]]
     table: TableWrites
     offsets: Offsets
+    epoch: int
+    has_expired_tasks: bool
 
 
 class _Idle(NamedTuple):
@@ -67,7 +71,7 @@ class Partition:
     ) -> None:
         self.number = number
         self.epoch = epoch
-        self.dispatcher = Dispatcher(rules, number, pool)
+        self.dispatcher = PacedDispatcher(rules, number, pool)
         self.store = Store(table, number, epoch, rules.voting.policy)
         self._pool_store = PoolStore(pool, table, number)
         self.next_request = start.requests
@@ -138,13 +142,17 @@ class Partition:
             _log.warning("skipped unreadable candidates record %d:%d", self.number, record.offset)
             return
         match message:
-            case Answers(system, answers):
+            case Answers(system, answers, mark):
                 for answer in answers:
                     if self.dispatcher.answer(system, answer):
                         self._needed_records.setdefault(answer.offset, record.offset)
-            case Heartbeat(busy, idle):
+                if mark and mark.epoch == self.epoch:
+                    self.dispatcher.health.returned(system, mark)
+            case Heartbeat(busy, idle, returns_marks):
                 for system in busy + idle:
-                    self.dispatcher.health.heard(system, busy=system in busy)
+                    self.dispatcher.health.heard(
+                        system, busy=system in busy, returns_marks=returns_marks
+                    )
             case Tick(epoch, time) if epoch == self.epoch:
                 self.caught_up_at = time
                 self.dispatcher.tick(time)
@@ -171,15 +179,19 @@ class Partition:
             # So that the next step saves it.
             self._accepted.setdefault(task, [])
 
-    def step(self, now: float) -> Step:
-        """Return all that the records read since the last step have led to."""
+    def step(self, now: float, budget: Budget | None = None) -> Step:
+        """Do the work that the records have led to, as far as the budget goes."""
         if self.caught_up_at is not None:
             self.dispatcher.pass_time(now)
-        self._expire(now)
+        served = self.dispatcher.work(budget or Budget())
+        has_expired_tasks = self._expire(now)
         outbox = self.dispatcher.take_outbox()
         # The tasks to save, each with the entries that it has accepted since the last step.
         changed = self._accepted
         self._accepted = {}
+        if self._rules.voting.share:
+            # What a request takes from the pool as it is opened must be stored with its task.
+            changed = {name: [] for name in sorted(served)} | changed
         for encoded in outbox.results:
             changed.setdefault(encoded.result.task, [])
             self._needed_records.pop(encoded.entry.offset, None)
@@ -191,7 +203,7 @@ class Partition:
             task.state.active_at = now
             self.store.save(name, task.state, newest)
             if task.is_idle:
-                del self.dispatcher.tasks[name]
+                self.dispatcher.release(name)
                 self._idle[name] = _Idle(now, task.state.last_offset)
         rejections = self._rejections
         self._rejections = []
@@ -200,10 +212,10 @@ class Partition:
         writes = self.store.take_writes()
         if self._rules.voting.share:
             self._pool_store.save(_taught_keys(outbox), writes)
-        return Step(outbox, rejections, writes, offsets)
+        return Step(outbox, rejections, writes, offsets, self.epoch, has_expired_tasks)
 
-    def _expire(self, now: float) -> None:
-        """Delete the tasks that have been idle too long.
+    def _expire(self, now: float) -> bool:
+        """Delete the tasks that have been idle too long, and say whether there were any.
 
         A task whose requests could still be replayed stays, or they would count as new.
         """
@@ -217,6 +229,7 @@ class Partition:
         for task in expired:
             del self._idle[task]
             self.store.delete(task)
+        return bool(expired)
 
 
 def _taught_keys(outbox: Outbox) -> set[PoolKey]:

@@ -1,6 +1,7 @@
 """The running agent: Faust fills an inbox, and one loop steps the owned partitions through it.
 
 A step takes whatever has arrived, so a lone request waits for no timer, and batches grow with load.
+Its work is bounded, and what is left over is done by the steps that follow.
 """
 
 import asyncio
@@ -26,8 +27,8 @@ from polyvote_streams.tasks.rules import Rules
 
 _log = logging.getLogger(__name__)
 _INBOX_RECORDS = 2000
-# A step holds the event loop, and this much HTML takes it some seconds.
-_INBOX_BYTES = 2**20
+_INBOX_BYTES = 16 * 2**20
+_CATCH_UP_SECONDS = 0.5
 _COMMIT_SECONDS = 0.5
 _BEHIND_SECONDS = 10.0
 _STALLED_SECONDS = 30.0
@@ -37,7 +38,10 @@ _GOODBYE_SECONDS = 5.0
 class Agent:
     """Votes on the requests of the partitions that the group assigns to it."""
 
-    def __init__(self, rules: Rules, connection: Connection, partitions: int) -> None:
+    def __init__(
+        self, rules: Rules, connection: Connection, partitions: int, client_id: str
+    ) -> None:
+        self._client_id = client_id
         self._rules = rules
         self._connection = connection
         self._partition_count = partitions
@@ -75,7 +79,9 @@ class Agent:
 
     async def _run(self, stop: threading.Event, outcome: Future[None]) -> None:
         """Serve, set the `outcome`, and only then try to leave the group."""
-        app = self._app = faust_app.create_app(self._connection, self._partition_count)
+        app = self._app = faust_app.create_app(
+            self._connection, self._partition_count, self._client_id
+        )
         table = faust_app.state_table(app, self._connection, self._on_changelog_record)
         app.agent(faust_app.input_topics(app, self._connection), name="vote")(self._collect)
         app.on_partitions_revoked.connect(self._on_revoked)
@@ -132,6 +138,8 @@ class Agent:
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(self._seconds_to_next_deadline()):
                     await self._wake.wait()
+            if self._ownership.has_work:
+                await self._let_records_in()
             self._wake.clear()
             async with self._stepping:
                 if self._rebalance.state is RebalanceState.RECOVERED:
@@ -142,6 +150,17 @@ class Agent:
                 if self._rebalance.state is RebalanceState.OWNING:
                     self._app.repaired_consumer.open_inputs = self._ownership.inputs_to_read()
                     self._is_serving = True
+                    if self._ownership.has_work:
+                        self._wake.set()
+
+    async def _let_records_in(self) -> None:
+        """Fetch before more work, or a light request would queue behind heavy ones in Kafka."""
+        give_up_at = time.monotonic() + _CATCH_UP_SECONDS
+        await asyncio.sleep(0.001)
+        while self._has_room.is_set() and time.monotonic() < give_up_at:
+            if not self._ownership.has_unfetched_records():
+                return
+            await asyncio.sleep(0.005)
 
     async def _take_over(self) -> None:
         self._rebalance.take_over_began()

@@ -42,7 +42,12 @@ def claim_key(partition: int) -> bytes:
     return b"%d/claim" % partition
 
 
+def progress_key(partition: int) -> bytes:
+    return b"%d/progress" % partition
+
+
 def is_claim(key: bytes) -> bool:
+    """Whether the key is a partition's own: its claim, or its progress."""
     return key.count(b"/") == 1
 
 
@@ -79,6 +84,13 @@ class Chunk(Stored):
     """Consecutive waiting requests. Written once, and deleted when all are settled."""
 
     entries: list[Entry]
+
+
+class Progress(Stored):
+    """A copy of the committed offset of the requests, in case the group loses it."""
+
+    requests: int
+    time: float
 
 
 class PoolCopy(Stored):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from polyvote_schemas.connection import Connection
-from polyvote_schemas.work import Jobs, Tick, in_records
+from polyvote_schemas.work import Jobs, Mark, Tick, in_records
 from polyvote_streams.agent.faust_repair import Producer
 from polyvote_streams.agent.partition import Record, Step
 from polyvote_streams.agent.store import TableWrites
@@ -43,6 +43,7 @@ class Writer:
         outputs: list[_Send] = []
         for number, step in steps.items():
             outputs += self._outputs(number, step)
+            outputs += await self._marks(number, step)
         await self.write_table({number: step.table for number, step in steps.items()}, outputs)
 
     async def write_table(
@@ -93,6 +94,16 @@ class Writer:
                 yield _Send(self._connection.jobs(system), None, None, value)
         for record, error in step.rejections:
             yield self._rejection(number, record, error)
+
+    async def _marks(self, number: int, step: Step) -> list[_Send]:
+        sends = []
+        for system, time in step.outbox.marks.items():
+            topic = self._connection.jobs(system)
+            count = await self._producer.partition_count(topic)
+            for partition in range(count):
+                record = Jobs(number, [], Mark(step.epoch, time, partition, count))
+                sends.append(_Send(topic, partition, None, msgspec.json.encode(record)))
+        return sends
 
     def _rejection(self, number: int, record: Record, error: UnreadableError) -> _Send:
         headers = [

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from polyvote_schemas.messages import Failure
 from polyvote_schemas.work import Answer, Job
-from polyvote_streams.tasks.election import Election
+from polyvote_streams.tasks.election import Election, Verdict
 from polyvote_streams.tasks.health import Health
 from polyvote_streams.tasks.intake import Entry
 from polyvote_streams.tasks.outputs import (
@@ -26,11 +26,15 @@ _SILENT = Failure("silent", "the system's worker is not running, or is stuck", r
 
 @dataclass
 class Outbox:
-    """What the runner must send on: jobs by system, results, and feedback that is learned."""
+    """What the runner must send on: jobs by system, results, and feedback that is learned.
+
+    `marks` has, by system, the time of a mark to send behind its jobs.
+    """
 
     jobs: defaultdict[str, list[Job]] = field(default_factory=lambda: defaultdict(list))
     results: list[EncodedResult] = field(default_factory=list)
     feedback: list[LearnedFeedback] = field(default_factory=list)
+    marks: dict[str, float] = field(default_factory=dict)
 
 
 class _OpenVote(NamedTuple):
@@ -99,7 +103,7 @@ class Dispatcher:
         return True
 
     def tick(self, time: float) -> None:
-        """Replace the systems that have fallen silent, and resend the jobs that seem lost."""
+        """Replace the systems that have fallen silent, and resend the jobs that are lost."""
         self.health.tick(time)
         if silent := set(filter(self.health.is_silent, self._rules.system_names)):
             for opened, election in list(self._running.values()):
@@ -111,6 +115,7 @@ class Dispatcher:
             opened, election = self._running[offset]
             self.health.asked(system, offset)
             self._send_job(system, opened.entry, election)
+        self._outbox.marks |= self.health.take_marks()
 
     def pass_time(self, now: float) -> None:
         """End the votes whose deadline has come, with the candidates that they have."""
@@ -137,11 +142,14 @@ class Dispatcher:
             if not settled:
                 return
             for opened, verdict, sequence in settled:
-                if sequence is None:
-                    self._outbox.feedback.append(learned_feedback(opened))
-                else:
-                    encoded = encoded_result(opened, verdict, sequence, self._partition)
-                    self._outbox.results.append(encoded)
+                self._report(opened, verdict, sequence)
+
+    def _report(self, opened: Opened, verdict: Verdict, sequence: int | None) -> None:
+        if sequence is None:
+            self._outbox.feedback.append(learned_feedback(opened))
+        else:
+            encoded = encoded_result(opened, verdict, sequence, self._partition)
+            self._outbox.results.append(encoded)
 
     def _open_votes_of(self, task: Task) -> Iterator[tuple[Opened, Election]]:
         """Open what the task's round allows, and yield those requests that need a vote."""
@@ -172,9 +180,12 @@ class Dispatcher:
             if entry.deadline is not None:
                 self._deadlines[entry.offset] = entry.deadline
         else:
-            self._running.pop(entry.offset, None)
-            self._deadlines.pop(entry.offset, None)
+            self._stop_awaiting(entry.offset)
         return called
+
+    def _stop_awaiting(self, offset: int) -> None:
+        self._running.pop(offset, None)
+        self._deadlines.pop(offset, None)
 
     def _send_job(self, system: str, entry: Entry, election: Election) -> None:
         job = Job(

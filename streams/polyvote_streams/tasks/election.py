@@ -58,6 +58,7 @@ class Election:
         self._texts: dict[str, str] = {}
         self._answers: dict[str, Answer] = {}  # those that have a text
         self._failures: dict[str, Failure] = {}
+        self._words: dict[str, str] = {}  # by text, since HTML is slow to parse
         self._is_overdue = False
 
     @property
@@ -200,7 +201,10 @@ class Election:
         return lesson._replace(agreement=agreement, similarities=similarities, closeness=closeness)
 
     def _similarities(self, texts: list[str]) -> list[list[float]]:
-        words = [words_of(text, self._format) for text in texts]
+        for text in texts:
+            if text not in self._words:
+                self._words[text] = words_of(text, self._format)
+        words = [self._words[text] for text in texts]
         return self._rules.similarities(words, self.pair.target)
 
     def _no_answer(self) -> Failure:

@@ -1,4 +1,4 @@
-"""Which systems can be asked, and which of their jobs seem lost.
+"""Which systems can be asked, and which of their jobs to send again.
 
 Time here moves only with `tick`. The agent passes the time of a tick that it has read back from
 the candidates topic, so an agent that lags, or cannot reach the broker, sees no false silence.
@@ -9,13 +9,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from polyvote_schemas.messages import Failure
-from polyvote_schemas.work import Outcome
+from polyvote_schemas.work import Mark, Outcome
+from polyvote_streams.tasks.unanswered import Unanswered
 
 # One error may be the text's fault; this many in a row are the system's.
 _ERRORS_BEFORE_REST = 3
 # Ticks further apart than this mean that the agent, or the broker, was away.
 _ABSENCE_SECONDS = 5.0
-_IDLE_SECONDS_BEFORE_RESEND = 5.0
+_SECONDS_BEFORE_SUSPICION = 5.0
 
 
 @dataclass
@@ -26,15 +27,16 @@ class _SystemHealth:
     idle_for: float = 0.0
     errors_in_a_row: int = 0
     rests_until: float = -math.inf
-    # When each unanswered job was sent, by its request's offset; and the latest to be answered.
-    unanswered: dict[int, float] = field(default_factory=dict)
-    newest_answered: float = -math.inf
+    unanswered: Unanswered = field(default_factory=Unanswered)
+    # When a worker was last heard that is of a release without marks.
+    markless_at: float = -math.inf
 
 
 class Health:
     def __init__(self, systems: Iterable[str], silence_seconds: float) -> None:
         self._systems = {system: _SystemHealth() for system in systems}
         self._silence_seconds = silence_seconds
+        self._patience = min(_SECONDS_BEFORE_SUSPICION, silence_seconds)
         self._now = 0.0
         self._last_tick: float | None = None
 
@@ -45,21 +47,27 @@ class Health:
         return self.is_silent(system) or self._now < self._systems[system].rests_until
 
     def asked(self, system: str, offset: int) -> None:
-        self._systems[system].unanswered[offset] = self._now
+        self._systems[system].unanswered.add(offset, self._now)
 
     def dismissed(self, system: str, offset: int) -> None:
-        self._systems[system].unanswered.pop(offset, None)
+        self._systems[system].unanswered.remove(offset)
 
-    def heard(self, system: str, *, busy: bool) -> None:
+    def heard(self, system: str, *, busy: bool, returns_marks: bool = True) -> None:
         if health := self._systems.get(system):
             health.heard = True
             health.silent_for = 0.0
             if busy:
                 health.busy = True
+            if not returns_marks:
+                health.markless_at = self._now
+
+    def returned(self, system: str, mark: Mark) -> None:
+        if health := self._systems.get(system):
+            health.unanswered.returned(mark)
 
     def answered(self, system: str, offset: int, outcome: Outcome) -> None:
         health = self._systems[system]
-        health.newest_answered = max(health.newest_answered, health.unanswered.pop(offset))
+        health.unanswered.remove(offset)
         if not isinstance(outcome, Failure):
             health.errors_in_a_row = 0
             health.rests_until = -math.inf
@@ -85,13 +93,26 @@ class Health:
             health.heard = False
             health.busy = False
 
-    def lost_jobs(self) -> Iterator[tuple[str, int]]:
-        """Old jobs of a system that has nothing to do, or that has answered far newer ones."""
-        patience = min(_IDLE_SECONDS_BEFORE_RESEND, self._silence_seconds)
+    def take_marks(self) -> dict[str, float]:
+        """The systems that are due a mark, each with the mark's time."""
+        marks = {}
         for system, health in self._systems.items():
-            sent_before = health.newest_answered - self._silence_seconds
-            if health.idle_for >= patience and health.silent_for < patience / 2:
-                sent_before = self._now - patience
-            for offset, sent_at in list(health.unanswered.items()):
-                if sent_at <= sent_before:
-                    yield system, offset
+            # Old jobs are less of a surprise while their system is busy.
+            patience = self._patience if health.idle_for else self._silence_seconds
+            if health.unanswered.take_mark(self._now, patience):
+                marks[system] = self._now
+        return marks
+
+    def lost_jobs(self) -> Iterator[tuple[str, int]]:
+        """The jobs to send again, by system and offset."""
+        for system, health in self._systems.items():
+            passed_at = self._passed_at(health)
+            for offset in list(health.unanswered.sent_before(passed_at, self._now, self._patience)):
+                yield system, offset
+
+    def _passed_at(self, health: _SystemHealth) -> float:
+        """The time before which no job is still queued. Without marks, only idleness shows it."""
+        is_markless = self._now - health.markless_at < self._patience / 2
+        if is_markless and health.idle_for >= self._patience:
+            return self._now
+        return health.unanswered.passed_at

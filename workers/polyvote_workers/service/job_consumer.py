@@ -116,7 +116,8 @@ class JobConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
     def _serve(self, batch: list[Fetched]) -> None:
         self.busy_since = time.monotonic()
         self._poll_until(in_background(lambda: self._answer(batch)))
-        self._backlog.pace(batch, time.monotonic() - self.busy_since)
+        if any(record.characters for record in batch):
+            self._backlog.pace(batch, time.monotonic() - self.busy_since)
         self.busy_since = None
         owned = self._consumer.assignment()
         done = {}
@@ -140,6 +141,12 @@ class JobConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
             for index, answer in zip(indices, answers, strict=True):
                 by_partition[partition_of_job[index]].append(answer)
             self._deliver(self._records_of(by_partition))
+        # Last, since a mark says that every answer before it is durable.
+        self._deliver(
+            (record.jobs.partition, msgspec.json.encode(Answers(self.name, [], record.jobs.mark)))
+            for record in batch
+            if record.jobs.mark
+        )
 
     def _records_of(self, by_partition: dict[int, list[Answer]]) -> Iterator[tuple[int, bytes]]:
         for partition, answers in by_partition.items():
