@@ -106,3 +106,12 @@ groups:
         annotations:
           summary: "Agreement on {{ $labels.pair }} is a fifth or more below its last day's mean."
           action: Look for a system that is resting or has changed, then for a new kind of text.
+
+      # Long enough for a rolling change of the ecosystem file.
+      - alert: PolyvoteMistake
+        expr: max by (job, kind) (polyvote_mistake) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The pipeline shows an operator's mistake: {{ $labels.kind }}."
+          action: Run polyvote status, which says what to do.

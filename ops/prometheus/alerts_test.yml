@@ -191,3 +191,17 @@ tests:
             exp_annotations:
               summary: Agreement on en:de is a fifth or more below its last day's mean.
               action: Look for a system that is resting or has changed, then for a new kind of text.
+
+  - name: one mistake lasts, and a rolling change passes
+    interval: 1m
+    input_series:
+      - {series: 'polyvote_mistake{job="p", kind="partitions_differ"}', values: 1x20}
+      - {series: 'polyvote_mistake{job="p", kind="ecosystems_differ"}', values: 0x10 1x9}
+    alert_rule_test:
+      - alertname: PolyvoteMistake
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {job: p, kind: partitions_differ, severity: warning}
+            exp_annotations:
+              summary: "The pipeline shows an operator's mistake: partitions_differ."
+              action: Run polyvote status, which says what to do.

@@ -67,7 +67,9 @@ async def _cause(address: str, security: Security) -> str | None:
 
 
 async def _ask_for_metadata(endpoint: tuple[str, int], security: Security) -> None:
-    opened = await create_conn(*endpoint, client_id="polyvote", **security.client_options())
+    opened = await create_conn(
+        *endpoint, client_id="polyvote", **security.client_options(is_async=True)
+    )
     try:
         await opened.send(MetadataRequest([]))
     finally:
@@ -93,6 +95,8 @@ def _why_it_hung_up(endpoint: tuple[str, int], security: Security) -> str:
             return f"refused the client's certificate, or wants one; see {PREFIX}CERT_FILE"
     if speaks_tls != bool(security.tls):
         return f"{'expects' if speaks_tls else 'does not speak'} TLS; see {PREFIX}TLS"
+    if security.token_file:
+        return f"refused the token; see {PREFIX}TOKEN_FILE"
     if security.mechanism:
         return f"hung up during SASL: check the password of {security.username!r}"
     return f"hung up: it wants SASL (see {PREFIX}SASL), or is not a Kafka broker"

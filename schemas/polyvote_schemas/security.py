@@ -13,9 +13,9 @@ from polyvote_schemas.text_files import read_text
 PREFIX = "POLYVOTE_KAFKA_"
 _SETTINGS = (
     *("TLS", "CA_FILE", "CERT_FILE", "KEY_FILE", "KEY_PASSWORD", "KEY_PASSWORD_FILE"),
-    *("SASL", "USERNAME", "PASSWORD", "PASSWORD_FILE"),
+    *("SASL", "USERNAME", "PASSWORD", "PASSWORD_FILE", "TOKEN_FILE", "EXTENSIONS"),
 )
-_MECHANISMS = ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512")
+_MECHANISMS = ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER")
 _SWITCH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -25,6 +25,8 @@ class Security:
     mechanism: str | None = None
     username: str | None = None
     password: str | None = field(default=None, repr=False)
+    token_file: str | None = None
+    extensions: str = ""
 
     @classmethod
     def from_environment(cls) -> "Security":
@@ -33,11 +35,20 @@ class Security:
         mechanism = settings.get("SASL", "").strip().upper().replace("_", "-") or None
         if (mechanism or username or password) and mechanism not in _MECHANISMS:
             raise UsageError(f"{PREFIX}SASL: must be one of {', '.join(_MECHANISMS)}")
+        if mechanism == "OAUTHBEARER":
+            if not _secret(settings, "TOKEN"):
+                raise UsageError(f"{PREFIX}SASL: needs a token in {PREFIX}TOKEN_FILE")
+            return cls(
+                _tls_context(settings),
+                mechanism,
+                token_file=settings["TOKEN_FILE"],
+                extensions=settings.get("EXTENSIONS", ""),
+            )
         if mechanism and not (username and password):
             raise UsageError(f"{PREFIX}SASL: needs {PREFIX}USERNAME and {PREFIX}PASSWORD")
         return cls(_tls_context(settings), mechanism, username, password)
 
-    def client_options(self) -> dict[str, Any]:
+    def client_options(self, *, is_async: bool = False) -> dict[str, Any]:
         """The options of a Kafka client, in the words that kafka-python and aiokafka share."""
         transport = "SSL" if self.tls else "PLAINTEXT"
         return {
@@ -46,7 +57,19 @@ class Security:
             "sasl_mechanism": self.mechanism,
             "sasl_plain_username": self.username,
             "sasl_plain_password": self.password,
+            "sasl_oauth_token_provider": self.token_provider(is_async=is_async),
         }
+
+    def token_provider(self, *, is_async: bool) -> Any:
+        """It reads the file for each new connection, so the token can be renewed in place."""
+        if (path := self.token_file) is None:
+            return None
+        # Imported late, since it loads both of Kafka's clients.
+        from polyvote_schemas.tokens import AsyncToken, Token
+
+        pairs = (each.strip().partition("=") for each in self.extensions.split(","))
+        named = {name: value for name, _, value in pairs if name}
+        return (AsyncToken if is_async else Token)(lambda: read_text(Path(path)).strip(), named)
 
 
 def _settings() -> dict[str, str]:

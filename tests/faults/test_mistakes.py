@@ -116,6 +116,8 @@ def test_offsets_that_are_moved_back_are_obeyed_with_a_warning(pipeline, recordi
     eventually(lambda: read_status(pipeline.connection, []).agents == 0)
     group = pipeline.connection.agent_group
     with closing(KafkaConsumer(**pipeline.connection.client_options(), group_id=group)) as consumer:
-        consumer.commit({TopicPartition(pipeline.connection.requests, 0): OffsetAndMetadata(0, "", -1)})
+        consumer.commit(
+            {TopicPartition(pipeline.connection.requests, 0): OffsetAndMetadata(0, "", -1)}
+        )
     Watched(pipeline).wait_for_warning("offsets_rewound", "paid for again")
     eventually(lambda: len(pipeline.records("results")) == 10)

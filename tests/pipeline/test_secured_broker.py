@@ -1,7 +1,10 @@
 """A broker with TLS, mutual TLS, SASL and ACLs. Each part gets only the documented ACLs."""
 
+import json
 import os
 import re
+import time
+from base64 import urlsafe_b64encode
 
 import pytest
 import trustme
@@ -34,7 +37,9 @@ ssl.truststore.type=PEM
 ssl.truststore.location=ca.pem
 ssl.principal.mapping.rules=RULE:.*CN=([^,]*).*/$1/,DEFAULT
 listener.name.mutual.ssl.client.auth=required
-sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-512
+sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-512,OAUTHBEARER
+listener.name.sasl.oauthbearer.sasl.jaas.config={modules}.oauthbearer.OAuthBearerLoginModule \
+  required unsecuredLoginStringClaim_sub="broker";
 listener.name.sasl.plain.sasl.jaas.config={modules}.plain.PlainLoginModule required {users};
 listener.name.sasl.scram-sha-512.sasl.jaas.config={modules}.scram.ScramLoginModule required;
 authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer
@@ -153,6 +158,22 @@ def test_every_part_works_over_sasl_and_tls_with_its_least_acls(secured, pipelin
     assert "may not be seen" in run("nobody", *call).stderr
     assert (agent.stop(), worker.stop()) == (0, 0)
     assert PASSWORD not in pipeline.logs()
+
+
+def test_the_services_work_with_oauth_tokens(secured, pipeline, recordings):
+    def as_bearer(user, seconds):
+        claims = [{"alg": "none"}, {"sub": user, "exp": int(time.time()) + seconds}]
+        parts = (urlsafe_b64encode(json.dumps(each).encode()).rstrip(b"=") for each in claims)
+        (secured.folder / f"{user}.token").write_bytes(b".".join(parts) + b".")
+        return secured.environment(sasl="oauthbearer", token_file=f"{user}.token")
+
+    pipeline.create_topics()
+    for part in ("agent", "worker"):
+        pipeline.start(part, "--broker", secured.sasl, env=as_bearer(part, 3600))
+    [result] = pipeline.results_of(recordings.interleaved(1, tasks=1))
+    assert result["status"] == "ok"
+    expired = polyvote("status", "--broker", secured.sasl, env=as_bearer("operator", -3600))
+    assert "refused the token" in expired.stderr
 
 
 def test_the_services_work_over_mutual_tls(secured, pipeline, recordings):

@@ -1,4 +1,5 @@
 from polyvote import Failure
+from polyvote_schemas.work import Mark
 from tests.support.machine import Machine
 
 BROKEN = Failure("engine_error", "out of memory", retryable=True)
@@ -94,23 +95,25 @@ def test_when_all_are_silent_requests_fail_in_order_until_one_returns():
     assert machine.results[-1].system == "c"
 
 
-def test_a_job_is_sent_again_if_its_system_is_idle():
+def test_a_job_is_sent_again_ever_more_slowly_to_an_idle_worker_without_marks():
     machine = Machine("a")
     machine.request()
     machine.jobs.clear()
-    machine.wait(6, idle="a")
+    machine.wait(40, idle="a", returns_marks=False)
+    assert len(machine.jobs) == 3
     machine.answer()
     assert [result.status for result in machine.results] == ["ok"]
 
 
-def test_a_job_is_sent_again_if_its_system_has_answered_far_newer_ones():
+def test_a_job_is_sent_again_once_a_mark_has_passed_it_on_every_partition():
     machine = Machine("a", silence_seconds=10)
     machine.request("lost")
     machine.jobs.clear()
-    machine.wait(20, busy="a")
-    machine.request(task="other")
-    machine.answer()
-    machine.wait(1, busy="a")
+    for partition in (0, 1):
+        machine.wait(20, busy="a")
+        assert machine.jobs == []
+        machine.dispatcher.health.returned("a", Mark(0, 10, partition, 2))
+    machine.wait(100, busy="a")
     assert [job.text for _, job in machine.jobs] == ["lost"]
 
 

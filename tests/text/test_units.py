@@ -62,3 +62,9 @@ def test_a_translation_is_wrapped_to_as_many_lines_as_its_words_allow(widths, co
     _, *lines = translated(source, "srt", lambda _: " ".join(words)).split("\n")
     assert " ".join(lines).split(" ") == words
     assert len(lines) == min(len(widths), count)
+
+
+def test_a_unit_past_the_limit_is_not_tagged():
+    [unit] = read_html("<p>" + f"{'a' * 1000} <b>bold</b> " * 70).units
+    assert len(unit.text) > 65_536
+    assert "<g1>" not in unit.text

@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 
 import faust
+from faust.auth import OAuthCredentials
 from faust.types import TopicT
 from faust.types.auth import CredentialsT
 
@@ -45,6 +46,8 @@ def create_app(connection: Connection, partitions: int, client_id: str) -> App:
 
 
 def _credentials(security: Security) -> CredentialsT | None:
+    if tokens := security.token_provider(is_async=True):
+        return OAuthCredentials(oauth_cb=tokens, ssl_context=security.tls)
     if security.mechanism:
         return faust.SASLCredentials(
             mechanism=security.mechanism,

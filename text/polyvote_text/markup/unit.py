@@ -34,6 +34,11 @@ class Unit:
         self.parts: Sequence[Part] = pieces
         self.is_translated = False
         self.line = next((piece.line for piece in pieces if piece.text.strip()), 0)
+        self._is_too_long = sum(len(piece.text.strip()) for piece in pieces) > limits.TEXT_BYTES
+        if self._is_too_long:
+            # Its request will be refused, and tagging so much takes long.
+            self.text = "".join(piece.text for piece in pieces)
+            return
         self._closings, is_too_deep = pair_tags(pieces, limits.DOCUMENT_DEPTH)
         if is_too_deep:
             raise TooDeepError
@@ -52,6 +57,8 @@ class Unit:
 
     @property
     def has_words(self) -> bool:
+        if self._is_too_long:
+            return any(map(str.isalpha, self.text))
         prose = " ".join(piece.text for piece in numbered_pieces(self.text))
         return any(map(str.isalpha, _ADDRESS.sub("", prose)))
 

@@ -1,0 +1,61 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from polyvote_schemas.work import Answer
+from polyvote_streams.tasks.paced_dispatcher import PacedDispatcher
+from polyvote_streams.tasks.turns import Budget
+from tests.support.machine import Machine, random_fields, random_voting
+
+
+def paced(*systems, **options):
+    machine = Machine(*systems, **options)
+    machine.dispatcher = PacedDispatcher(machine.rules)
+    return machine
+
+
+def step(machine, budget):
+    machine.dispatcher.work(budget)
+    machine.collect()
+
+
+@given(st.randoms(use_true_random=True))
+def test_under_any_order_and_delay_results_are_the_same_and_jobs_equal_candidates(random):
+    voting = random_voting(random) | {"window": 4}
+    oracle, machine = Machine(**voting), paced(**voting)
+    unsent = [random_fields(random) | {"task": random.choice("sst")} for _ in range(40)]
+    asked = []
+    while unsent or machine.jobs or machine.dispatcher.has_work:
+        action = random.random()
+        if action < 0.2 and unsent:
+            oracle.request(**unsent[-1])
+            machine.request(**unsent.pop())
+        elif action < 0.5 and machine.jobs:
+            index = random.randrange(len(machine.jobs))
+            asked.append((machine.jobs[index][0], machine.jobs[index][1].offset))
+            machine.answer(index)
+        elif action < 0.55:
+            machine.wait(40, **{random.choice(["busy", "idle"]): "abcde"})
+        else:
+            step(machine, Budget(random.choice([1, 500])))
+    oracle.answer_all()
+    assert {r.receipt: r for r in machine.results} == {r.receipt: r for r in oracle.results}
+    assert len(asked) == len(set(asked))
+
+
+def test_a_step_settles_one_heavy_request_and_a_light_one_goes_first():
+    machine = paced("abc", policy="voting-1")
+    heavy = "<p>" + "some words " * 5000
+    for task in "stu":
+        machine.request(heavy, task=task, format="html")
+    while machine.dispatcher.has_work:
+        step(machine, Budget())
+    for system, job in machine.jobs:
+        machine.dispatcher.answer(system, Answer(job.offset, heavy))
+    machine.jobs.clear()
+    while not machine.results:
+        step(machine, Budget())
+    machine.request(task="chat")
+    step(machine, Budget())
+    machine.answer_all()
+    step(machine, Budget())
+    assert [result.task for result in machine.results] == ["s", "chat"]
