@@ -115,7 +115,9 @@ def test_offsets_that_are_moved_back_are_obeyed_with_a_warning(pipeline, recordi
     first.up.stop()
     eventually(lambda: read_status(pipeline.connection, []).agents == 0)
     group = pipeline.connection.agent_group
-    with closing(KafkaConsumer(**pipeline.connection.client_options(), group_id=group)) as consumer:
+    with closing(
+        KafkaConsumer(bootstrap_servers=pipeline.broker.address, group_id=group)
+    ) as consumer:
         consumer.commit(
             {TopicPartition(pipeline.connection.requests, 0): OffsetAndMetadata(0, "", -1)}
         )

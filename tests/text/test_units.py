@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from polyvote_text.html.reader import read_html
 from tests.support.documents import read, texts, translated
 
 NESTED = "<p>Press <a href=x>the <b>red</b> button</a> <img src=y> now</p>"
