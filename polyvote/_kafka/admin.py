@@ -11,6 +11,7 @@ from kafka.errors import (
     AuthorizationError,
     KafkaError,
     NoBrokersAvailable,
+    StaleMetadata,
     TopicAlreadyExistsError,
     for_code,
 )
@@ -102,16 +103,20 @@ class Admin:
         )
 
     def first_offsets(self, partitions: list[TopicPartition]) -> dict[TopicPartition, int]:
-        return dict(self._ask(lambda _: self._offset_reader().beginning_offsets(partitions)))
+        return dict(self._ask(lambda _: self._offsets(KafkaConsumer.beginning_offsets, partitions)))
 
     def end_offsets(self, partitions: list[TopicPartition]) -> dict[TopicPartition, int]:
-        return dict(self._ask(lambda _: self._offset_reader().end_offsets(partitions)))
+        return dict(self._ask(lambda _: self._offsets(KafkaConsumer.end_offsets, partitions)))
 
-    def _offset_reader(self) -> KafkaConsumer:
+    def _offsets(self, read: Callable[..., Any], partitions: list[TopicPartition]) -> Any:
         self._consumer = self._consumer or KafkaConsumer(
             **self._connection.client_options(), allow_auto_create_topics=False
         )
-        return self._consumer
+        try:
+            return read(self._consumer, partitions)
+        except KeyError as error:
+            # kafka-python raises this for a partition that it has not heard of yet.
+            raise StaleMetadata(str(error)) from error
 
     def require_agent(self, seconds: float = AGENT_START_SECONDS) -> None:
         give_up_at = time.monotonic() + seconds
