@@ -71,7 +71,9 @@ async def _ask_for_metadata(endpoint: tuple[str, int], security: Security) -> No
         *endpoint, client_id="polyvote", **security.client_options(is_async=True)
     )
     try:
-        await opened.send(MetadataRequest([]))
+        # aiokafka does not notice a refused token, and the broker then answers with nothing.
+        if not (await opened.send(MetadataRequest([]))).brokers:
+            raise ConnectionError
     finally:
         opened.close()
 
