@@ -8,6 +8,7 @@ import asyncio
 import contextlib
 import socket
 import ssl
+from concurrent.futures import as_completed
 from functools import partial
 
 from aiokafka import errors
@@ -23,16 +24,22 @@ _SECONDS = 10
 
 
 def shake_hands(connection: Connection) -> None:
-    """Return as soon as one address lets us in."""
-    causes = []
-    for address in connection.addresses:
-        # In a thread, because the caller's own may already run an event loop.
-        attempt = _cause(address, connection.security)
-        cause = in_background(partial(asyncio.run, attempt)).result()
-        if cause is None:
-            return
-        causes.append(cause)
-    raise PipelineError("; ".join(causes))
+    """Try every address at once, and return as soon as one lets us in.
+
+    Each that does, now or later, is noted in `connection.answering`.
+    """
+    connection.answering.clear()
+    # In threads, because the caller's own may already run an event loop.
+    attempts = [in_background(partial(_try, connection, each)) for each in connection.addresses]
+    if all(attempt.result() for attempt in as_completed(attempts)):
+        raise PipelineError("; ".join(str(attempt.result()) for attempt in attempts))
+
+
+def _try(connection: Connection, address: str) -> str | None:
+    cause = asyncio.run(_cause(address, connection.security))
+    if cause is None:
+        connection.answering.append(address)
+    return cause
 
 
 async def _cause(address: str, security: Security) -> str | None:
@@ -60,9 +67,13 @@ async def _cause(address: str, security: Security) -> str | None:
 
 
 async def _ask_for_metadata(endpoint: tuple[str, int], security: Security) -> None:
-    opened = await create_conn(*endpoint, client_id="polyvote", **security.client_options())
+    opened = await create_conn(
+        *endpoint, client_id="polyvote", **security.client_options(is_async=True)
+    )
     try:
-        await opened.send(MetadataRequest([]))
+        # aiokafka does not notice a refused token, and the broker then answers with nothing.
+        if not (await opened.send(MetadataRequest([]))).brokers:
+            raise ConnectionError
     finally:
         opened.close()
 
@@ -86,6 +97,8 @@ def _why_it_hung_up(endpoint: tuple[str, int], security: Security) -> str:
             return f"refused the client's certificate, or wants one; see {PREFIX}CERT_FILE"
     if speaks_tls != bool(security.tls):
         return f"{'expects' if speaks_tls else 'does not speak'} TLS; see {PREFIX}TLS"
+    if security.token_file:
+        return f"refused the token; see {PREFIX}TOKEN_FILE"
     if security.mechanism:
         return f"hung up during SASL: check the password of {security.username!r}"
     return f"hung up: it wants SASL (see {PREFIX}SASL), or is not a Kafka broker"

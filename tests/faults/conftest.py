@@ -13,6 +13,15 @@ from tests.support.verifier import verify_identical, verify_order
 SOAK_SEEDS = int(os.environ.get("POLYVOTE_SOAK_SEEDS", "0"))
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "soak: only `make soak` runs it")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("soak") and not SOAK_SEEDS:
+        pytest.skip("only in `make soak`")
+
+
 class Trial:
     def __init__(self, pipeline, recordings, seed):
         self.pipeline = pipeline
@@ -40,8 +49,13 @@ class Trial:
     def agent(self, *arguments):
         return self.pipeline.start("agent", *arguments)
 
-    def worker(self, *systems):
-        launcher = [sys.executable, "-m", "tests.support.ailing", self._orders]
+    def worker(self, *systems, ailments=None):
+        """Start one that follows `afflict`, or else has these `ailments` of its own."""
+        orders = self._orders
+        if ailments:
+            orders = orders.with_name("own-ailments.json")
+            orders.write_text(json.dumps(ailments))
+        launcher = [sys.executable, "-m", "tests.support.ailing", orders]
         return self.pipeline.start("worker", *systems, launcher=launcher, cwd=ROOT)
 
     def start(self):
@@ -67,9 +81,9 @@ class Trial:
         first = self.pipeline.wait_for_results(len(self.receipts))
         return [first[receipt] for receipt in self.receipts[where]]
 
-    def finish(self, *, identical=True):
+    def finish(self, *, identical=True, seconds=400):
         self.send(1)
-        first = self.pipeline.wait_for_results(self._results_due(None), seconds=400)
+        first = self.pipeline.wait_for_results(self._results_due(None), seconds)
         if identical:
             verify_identical(self.requests, self.receipts, first, self.recordings.path)
         else:

@@ -3,10 +3,11 @@
 from collections.abc import Awaitable, Callable
 
 import faust
+from faust.auth import OAuthCredentials
 from faust.types import TopicT
 from faust.types.auth import CredentialsT
 
-from polyvote_schemas.connection import Connection
+from polyvote_schemas.connection import METADATA_AGE_MS, Connection
 from polyvote_schemas.security import Security
 from polyvote_streams.agent.faust_repair import App
 
@@ -14,12 +15,12 @@ from polyvote_streams.agent.faust_repair import App
 PATIENCE_SECONDS = 300.0
 
 
-def create_app(connection: Connection, partitions: int) -> App:
+def create_app(connection: Connection, partitions: int, client_id: str) -> App:
     return App(
         connection.agent_group,
-        broker=[f"kafka://{address}" for address in connection.addresses],
+        broker=[f"kafka://{address}" for address in connection.bootstrap],
         broker_credentials=_credentials(connection.security),
-        broker_client_id="polyvote-agent",
+        broker_client_id=client_id,
         store="memory://",
         key_serializer="raw",
         value_serializer="raw",
@@ -36,11 +37,17 @@ def create_app(connection: Connection, partitions: int) -> App:
         broker_max_poll_records=1000,
         producer_max_batch_size=262_144,
         producer_max_request_size=2_097_152,
+        consumer_metadata_max_age_ms=METADATA_AGE_MS,
+        producer_metadata_max_age_ms=METADATA_AGE_MS,
+        # For a whole call, with its retries. `faust_repair` gives each try a short timeout.
+        broker_request_timeout=PATIENCE_SECONDS,
         producer_request_timeout=PATIENCE_SECONDS,
     )
 
 
 def _credentials(security: Security) -> CredentialsT | None:
+    if tokens := security.token_provider(is_async=True):
+        return OAuthCredentials(oauth_cb=tokens, ssl_context=security.tls)
     if security.mechanism:
         return faust.SASLCredentials(
             mechanism=security.mechanism,

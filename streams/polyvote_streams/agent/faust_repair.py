@@ -7,21 +7,34 @@ partition is paused. Here a record that was fetched is always delivered, or else
 - Inputs are fetched only while they are in `open_inputs`, which the agent fills after recovery.
 - A fetch works on a snapshot of the partitions, so closing one takes effect between fetches.
 - A seek waits for the fetch in progress, so that no old fetch takes records from a new position.
+
+aiokafka has one timeout both for a request and for the call that retries it. Here a request's is
+short, so that a frozen broker is left, and the call's stays long, so that an outage is sat out.
 """
 
 import asyncio
+import contextlib
 from collections.abc import AsyncIterator, Callable, Mapping
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import faust
-from aiokafka import AIOKafkaConsumer
-from aiokafka.errors import CommitFailedError, IllegalStateError
-from aiokafka.structs import TopicPartition
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
+from aiokafka.errors import CommitFailedError, IllegalStateError, UnknownTopicOrPartitionError
+from aiokafka.structs import OffsetAndMetadata, TopicPartition
 from faust.tables.recovery import Recovery
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, Message
 
+from polyvote_schemas.connection import REQUEST_TIMEOUT_MS
+
 _FETCH_SECONDS = 0.2
+
+
+class Fetched(NamedTuple):
+    """How far an input is fetched. Between the two offsets is nothing to deliver."""
+
+    end_of_records: int
+    position: int
 
 
 class _ConsumerThread(driver.AIOKafkaConsumerThread):
@@ -31,6 +44,7 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
         consumer._fetch_max_wait_ms = 100
         # Requests of an aborted transaction were never sent.
         consumer._isolation_level = "read_committed"
+        consumer._client._request_timeout_ms = REQUEST_TIMEOUT_MS
         return consumer
 
 
@@ -38,6 +52,7 @@ class Consumer(driver.Consumer):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.open_inputs: frozenset[TP] = frozenset()
+        self.fetched: dict[TP, Fetched] = {}
         self._fetching = asyncio.Lock()
         self._flow_stops = 0
 
@@ -56,12 +71,25 @@ class Consumer(driver.Consumer):
             flow_stops = self._flow_stops
             # aiokafka takes an empty set to mean every partition.
             records = await self._getmany(set(wanted), _FETCH_SECONDS) if wanted else {}
+            if flow_stops == self._flow_stops:
+                self._note_fetched(wanted, records)
             for tp, record in self.scheduler.iterate(records):
                 if flow_stops != self._flow_stops:
                     return
                 yield tp, self._to_message(tp, record)
 
+    def _note_fetched(self, wanted: frozenset[TP], records: Mapping[TP, Any]) -> None:
+        subscription = self._thread._ensure_consumer()._subscription.subscription
+        assignment = subscription and subscription.assignment
+        for tp in wanted:
+            end = self.fetched[tp].end_of_records if tp in self.fetched else 0
+            if records.get(tp):
+                end = records[tp][-1].offset + 1
+            state = assignment and assignment.state_value(tp)
+            self.fetched[tp] = Fetched(end, (state and state._position) or end)
+
     def stop_flow(self) -> None:
+        self.fetched = {}
         self._flow_stops += 1
         self.open_inputs = frozenset()
         super().stop_flow()
@@ -80,8 +108,22 @@ class Consumer(driver.Consumer):
     async def verify_all_partitions_active(self) -> None:
         """Do nothing: Faust would log a partition that is closed on purpose as stalled."""
 
-    async def commit_offsets(self, offsets: Mapping[TP, int]) -> bool:
-        """Commit the offsets. Return False if the group has moved on without this member."""
+    def knows_topic(self, topic: str) -> bool:
+        return bool(self._thread._ensure_consumer().partitions_for_topic(topic))
+
+    async def committed(self, partitions: list[TP]) -> dict[TP, OffsetAndMetadata]:
+        """The group's offsets, for those partitions that have one."""
+        fetch = self._thread._ensure_consumer()._coordinator.fetch_committed_offsets
+        return dict(await self._thread.call_thread(fetch, partitions))
+
+    async def first_offset_since(self, tp: TP, time: float) -> int | None:
+        """The offset of the first record that is no older than `time`, if there is one."""
+        find = self._thread._ensure_consumer().offsets_for_times
+        found = (await self._thread.call_thread(find, {tp: int(time * 1000)}))[tp]
+        return found.offset if found else None
+
+    async def commit_offsets(self, offsets: Mapping[TP, tuple[int, str]]) -> bool:
+        """Commit offsets with their metadata. False if the group has moved on without us."""
         positions = {TopicPartition(*tp): offset for tp, offset in offsets.items()}
         try:
             await self._thread.call_thread(self._thread._ensure_consumer().commit, positions)
@@ -90,14 +132,30 @@ class Consumer(driver.Consumer):
         return True
 
 
-class _Producer(driver.Producer):
+class Producer(driver.Producer):
+    def _new_producer(self, transactional_id: str | None = None) -> AIOKafkaProducer:
+        producer = super()._new_producer(transactional_id)
+        producer.client._request_timeout_ms = REQUEST_TIMEOUT_MS
+        producer._sender._request_timeout_ms = REQUEST_TIMEOUT_MS
+        return producer
+
+    async def partition_count(self, topic: str, at_least: int = 1) -> int:
+        """Wait until the topic is known to have so many partitions, however long that takes."""
+        producer = self._ensure_producer()
+        while True:
+            with contextlib.suppress(UnknownTopicOrPartitionError):
+                if (count := len(await producer.partitions_for(topic))) >= at_least:
+                    return count
+            await producer.client.force_metadata_update()
+            await asyncio.sleep(_FETCH_SECONDS)
+
     def _settings_extra(self) -> Mapping[str, Any]:
         return {"acks": "all", "enable_idempotence": True}
 
 
 class _Transport(driver.Transport):
     Consumer = Consumer
-    Producer = _Producer
+    Producer = Producer
 
 
 class _Recovery(Recovery):
@@ -114,6 +172,10 @@ class App(faust.App):
     @property
     def repaired_consumer(self) -> Consumer:
         return cast(Consumer, self.consumer)
+
+    @property
+    def repaired_producer(self) -> Producer:
+        return cast(Producer, self.producer)
 
     def _new_transport(self) -> _Transport:
         return _Transport(self.conf.broker_consumer, self, loop=self.loop)

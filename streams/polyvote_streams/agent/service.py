@@ -1,6 +1,7 @@
 """The running agent: Faust fills an inbox, and one loop steps the owned partitions through it.
 
 A step takes whatever has arrived, so a lone request waits for no timer, and batches grow with load.
+Its work is bounded, and what is left over is done by the steps that follow.
 """
 
 import asyncio
@@ -9,6 +10,7 @@ import logging
 import threading
 import time
 from collections.abc import AsyncIterable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any, cast
 
 from aiokafka.errors import KafkaError
@@ -17,6 +19,7 @@ from faust.types import Message, StreamT
 
 from polyvote_schemas.connection import Connection
 from polyvote_schemas.errors import PipelineError
+from polyvote_schemas.threads import in_background
 from polyvote_streams.agent import faust_app, metrics
 from polyvote_streams.agent.ownership import Ownership
 from polyvote_streams.agent.rebalance import Rebalance, RebalanceState
@@ -24,8 +27,8 @@ from polyvote_streams.tasks.rules import Rules
 
 _log = logging.getLogger(__name__)
 _INBOX_RECORDS = 2000
-# A step holds the event loop, and this much HTML takes it some seconds.
-_INBOX_BYTES = 2**20
+_INBOX_BYTES = 16 * 2**20
+_CATCH_UP_SECONDS = 0.5
 _COMMIT_SECONDS = 0.5
 _BEHIND_SECONDS = 10.0
 _STALLED_SECONDS = 30.0
@@ -35,7 +38,10 @@ _GOODBYE_SECONDS = 5.0
 class Agent:
     """Votes on the requests of the partitions that the group assigns to it."""
 
-    def __init__(self, rules: Rules, connection: Connection, partitions: int) -> None:
+    def __init__(
+        self, rules: Rules, connection: Connection, partitions: int, client_id: str
+    ) -> None:
+        self._client_id = client_id
         self._rules = rules
         self._connection = connection
         self._partition_count = partitions
@@ -55,14 +61,27 @@ class Agent:
         return time.monotonic() - self._looped_at < _STALLED_SECONDS
 
     def run(self, stop: threading.Event) -> None:
-        """Serve until `stop` is set. Raise if the agent cannot go on."""
+        """Serve until `stop` is set. Raise if the agent cannot go on.
+
+        The event loop has its own thread, which is left behind if it hangs: Faust and aiokafka
+        wait for a lost broker as they stop, even when they are cancelled.
+        """
+        outcome: Future[None] = Future()
+        looping = in_background(lambda: asyncio.run(self._run(stop, outcome)))
+        while not wait([outcome, looping], 1, FIRST_COMPLETED).done:
+            if time.monotonic() - self._looped_at > faust_app.PATIENCE_SECONDS:
+                raise PipelineError("the agent's loop has stood still")
+        wait([looping], _GOODBYE_SECONDS)
         try:
-            asyncio.run(self._run(stop))
+            (outcome if outcome.done() else looping).result()
         except (KafkaError, ProducerSendError) as error:
             raise PipelineError(f"Kafka at {self._connection.broker}: {error}") from error
 
-    async def _run(self, stop: threading.Event) -> None:
-        app = self._app = faust_app.create_app(self._connection, self._partition_count)
+    async def _run(self, stop: threading.Event, outcome: Future[None]) -> None:
+        """Serve, set the `outcome`, and only then try to leave the group."""
+        app = self._app = faust_app.create_app(
+            self._connection, self._partition_count, self._client_id
+        )
         table = faust_app.state_table(app, self._connection, self._on_changelog_record)
         app.agent(faust_app.input_topics(app, self._connection), name="vote")(self._collect)
         app.on_partitions_revoked.connect(self._on_revoked)
@@ -83,11 +102,13 @@ class Agent:
             for task in done:
                 task.result()
             await self._on_revoked()
-        finally:
-            self._is_serving = False
-            for task in tasks:
-                task.cancel()
-            await asyncio.wait([asyncio.create_task(app.stop())], timeout=_GOODBYE_SECONDS)
+            outcome.set_result(None)
+        except Exception as error:
+            outcome.set_exception(error)
+        self._is_serving = False
+        for task in tasks:
+            task.cancel()
+        await app.stop()
 
     async def _run_faust(self) -> None:
         await self._app.start()
@@ -117,6 +138,8 @@ class Agent:
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(self._seconds_to_next_deadline()):
                     await self._wake.wait()
+            if self._ownership.has_work:
+                await self._let_records_in()
             self._wake.clear()
             async with self._stepping:
                 if self._rebalance.state is RebalanceState.RECOVERED:
@@ -127,6 +150,17 @@ class Agent:
                 if self._rebalance.state is RebalanceState.OWNING:
                     self._app.repaired_consumer.open_inputs = self._ownership.inputs_to_read()
                     self._is_serving = True
+                    if self._ownership.has_work:
+                        self._wake.set()
+
+    async def _let_records_in(self) -> None:
+        """Fetch before more work, or a light request would queue behind heavy ones in Kafka."""
+        give_up_at = time.monotonic() + _CATCH_UP_SECONDS
+        await asyncio.sleep(0.001)
+        while self._has_room.is_set() and time.monotonic() < give_up_at:
+            if not self._ownership.has_unfetched_records():
+                return
+            await asyncio.sleep(0.005)
 
     async def _take_over(self) -> None:
         self._rebalance.take_over_began()
