@@ -12,24 +12,41 @@ from polyvote._cli import (
     evaluate,
     init,
     inspection,
+    memory,
     serve,
     services,
+    sync,
     train,
     translate,
+    usage,
 )
 from polyvote._cli.logs import set_up_logs
 from polyvote._cli.options import Commands, Parser
 from polyvote_schemas.errors import PolyvoteError, UsageError
 
 _log = logging.getLogger("polyvote")
+# In the order of `--help`.
+_GROUPS = (
+    init,
+    translate,
+    sync,
+    memory,
+    usage,
+    evaluate,
+    calibrate,
+    services,
+    serve,
+    inspection,
+    corpus,
+    train,
+)
 
 
 def build_parser() -> Parser:
     parser = Parser(prog="polyvote", description="Run several translation systems as one.")
     parser.add_argument("--version", action="version", version=f"polyvote {version('polyvote')}")
     commands = Commands(parser)
-    groups = (init, translate, evaluate, calibrate, services, serve, inspection, corpus, train)
-    for group in groups:
+    for group in _GROUPS:
         group.add_commands(commands)
     return parser
 

@@ -24,6 +24,7 @@ _Text = Annotated[str, Meta(min_length=1, pattern=r"^[^\u0000]*$")]
 _Index = Annotated[int, Meta(ge=0, le=1024)]
 _Seconds = Annotated[float, Meta(gt=0, le=1e9)]
 _Systems = Annotated[int, Meta(ge=1, le=limits.SYSTEMS)]
+_Money = Annotated[float, Meta(ge=0, le=1e12)]
 Prior = Annotated[float, Meta(ge=0, le=1)]
 
 
@@ -50,9 +51,27 @@ class Voting(_Table, frozen=True, kw_only=True):
         return min(max(self.silence_seconds / 5, 0.05), 1.0)
 
 
+class Memory(_Table, frozen=True, kw_only=True):
+    """Where approved translations, the cache, beliefs and usage are kept."""
+
+    path: _Text = "polyvote.db"
+    cache_megabytes: Annotated[float, Meta(ge=0, le=1e9)] = 1024
+    cache_days: Annotated[float, Meta(gt=0, le=36500)] = 90
+
+
+class Price(_Table, frozen=True, kw_only=True):
+    """What a system charges, in any one currency."""
+
+    million_characters: _Money = 0
+    million_input_tokens: _Money = 0
+    million_output_tokens: _Money = 0
+
+
 class _System(_Table, frozen=True, kw_only=True, tag_field="engine"):
     pairs: Annotated[tuple[str, ...], Meta(min_length=1)]
     cost: Annotated[float, Meta(ge=0, le=1e9)] = 1
+    price: Price | None = None
+    budget_per_day: _Money | None = None
     domain_text: _Text | None = None
 
     def language_pairs(self) -> list[Pair]:
@@ -125,6 +144,7 @@ class Ecosystem(_Table, frozen=True, kw_only=True):
     """The systems on offer, in the order that breaks ties."""
 
     voting: Voting = Voting()
+    memory: Memory | None = None
     systems: Annotated[dict[str, System], Meta(min_length=1, max_length=limits.SYSTEMS)]
     priors: dict[str, dict[str, Prior]] = {}
     reference_scores: dict[str, dict[str, Prior]] = {}

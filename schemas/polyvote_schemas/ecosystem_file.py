@@ -13,6 +13,7 @@ from polyvote_schemas import limits
 from polyvote_schemas.ecosystem import (
     CTranslate2System,
     Ecosystem,
+    Memory,
     Prior,
     PythonSystem,
     RecordedSystem,
@@ -60,6 +61,7 @@ def _ecosystem(document: dict[str, Any], folder: Path) -> Ecosystem:
         )
     ecosystem = Ecosystem(
         voting=convert_table(as_table(document.get("voting", {}), "voting"), Voting, "voting."),
+        memory=_memory(document["memory"], folder) if "memory" in document else None,
         systems={name: _system(name, table, folder) for name, table in tables.items()},
     )
     return structs.replace(
@@ -68,6 +70,11 @@ def _ecosystem(document: dict[str, Any], folder: Path) -> Ecosystem:
         reference_scores=_score_tables("reference_scores", document, ecosystem),
         glossaries=_glossaries(document.get("glossaries", {}), ecosystem, folder),
     )
+
+
+def _memory(table: object, folder: Path) -> Memory:
+    memory = convert_table(as_table(table, "memory"), Memory, "memory.")
+    return structs.replace(memory, path=str(path_in(folder, memory.path, "memory.path")))
 
 
 def _score_tables(

@@ -13,6 +13,10 @@ class EcosystemError(UsageError):
     """The ecosystem file, or a model or recording that it names, cannot be used."""
 
 
+class StorageError(PolyvoteError):
+    """The file of `[memory]` cannot be read or written."""
+
+
 class PipelineError(PolyvoteError):
     """The broker cannot be used, or no pipeline answers on it."""
 
