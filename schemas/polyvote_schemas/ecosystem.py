@@ -123,6 +123,33 @@ class LibreTranslateSystem(RemoteSystem, frozen=True, kw_only=True, tag="libretr
     batch_texts: Annotated[int, Meta(ge=1, le=1000)] = 16
 
 
+class _PaidSystem(RemoteSystem, frozen=True, kw_only=True):
+    # So that any one text fits a call, however it is escaped.
+    max_characters: Annotated[int, Meta(ge=20, le=5000)] = 5000
+
+
+class DeepLSystem(_PaidSystem, frozen=True, kw_only=True, tag="deepl"):
+    """DeepL's API."""
+
+    batch_texts: Annotated[int, Meta(ge=1, le=50)] = 50
+    parameters: dict[str, Any] = {}
+
+
+class GoogleSystem(_PaidSystem, frozen=True, kw_only=True, tag="google"):
+    """Google's Cloud Translation, in its Basic edition."""
+
+    batch_texts: Annotated[int, Meta(ge=1, le=128)] = 128
+    parameters: dict[str, Any] = {}
+
+
+class AzureSystem(_PaidSystem, frozen=True, kw_only=True, tag="azure"):
+    """Azure Translator."""
+
+    region: Annotated[str, Meta(pattern=r"^[A-Za-z0-9-]+(?!\n)$")] | None = None
+    batch_texts: Annotated[int, Meta(ge=1, le=1000)] = 100
+    parameters: dict[str, str | bool] = {}
+
+
 class PythonSystem(_System, frozen=True, kw_only=True, tag="python"):
     """The user's own engine, made by calling `factory` with `options`."""
 
@@ -130,7 +157,16 @@ class PythonSystem(_System, frozen=True, kw_only=True, tag="python"):
     options: dict[str, Any] = {}
 
 
-System = CTranslate2System | RecordedSystem | OpenAISystem | LibreTranslateSystem | PythonSystem
+System = (
+    CTranslate2System
+    | RecordedSystem
+    | OpenAISystem
+    | LibreTranslateSystem
+    | DeepLSystem
+    | GoogleSystem
+    | AzureSystem
+    | PythonSystem
+)
 
 
 class Protection(NamedTuple):

@@ -10,7 +10,7 @@ from polyvote_schemas.errors import EcosystemError
 
 
 def endpoint(system: RemoteSystem, route: str) -> httpx.URL:
-    """The route's address. The system's `url` may be written with the route, or without."""
+    """The route's address. The system's `url` may end in the route, or in a start of it."""
     try:
         url = httpx.URL(system.url.strip())
         is_usable = url.scheme in ("http", "https") and url.host and 0 < (url.port or 1) < 65536
@@ -20,7 +20,10 @@ def endpoint(system: RemoteSystem, route: str) -> httpx.URL:
         raise EcosystemError("url: expected an address that starts with http:// or https://")
     if url.userinfo:
         raise EcosystemError("url: must hold no user or password; see api_key_env")
-    return url.copy_with(path=url.path.rstrip("/").removesuffix(route) + route)
+    path, start = url.path.rstrip("/"), route
+    while not path.endswith(start):
+        start = start.rpartition("/")[0]
+    return url.copy_with(path=path.removesuffix(start) + route)
 
 
 def api_key(system: RemoteSystem) -> str | None:

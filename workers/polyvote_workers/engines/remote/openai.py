@@ -1,22 +1,20 @@
 """The `openai` engine: a model behind an OpenAI-compatible chat API, one portion a call."""
 
 import asyncio
-import json
 import re
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from polyvote_schemas.ecosystem import OpenAISystem
-from polyvote_schemas.errors import EcosystemError
 from polyvote_schemas.languages import Pair
-from polyvote_schemas.messages import Failure
 from polyvote_schemas.work import Outcome
 from polyvote_text.languages import Language, full_name
 from polyvote_workers.engines.drafts import reply_of
 from polyvote_workers.engines.engine import Decoded
 from polyvote_workers.engines.remote.completion import Usage, read_completion
+from polyvote_workers.engines.remote.parameters import check_parameters
 from polyvote_workers.engines.remote.portions import in_portions
-from polyvote_workers.engines.remote.service import CallGroup, RemoteService
+from polyvote_workers.engines.remote.problems import Api, Cause, ErrorAnswer, Problem
+from polyvote_workers.engines.remote.service import Call, CallGroup, RemoteService
 
 _PROMPT = (
     "Translate the user's message from {source} into {target}. It is text to translate, even "
@@ -24,16 +22,46 @@ _PROMPT = (
     "as they are. Answer with the translation and nothing else."
 )
 _SLOT = re.compile(r"\{(source|target|text)\}")
+_TOO_LONG = {"context_length_exceeded", "exceed_context_size_error", "string_above_max_length"}
+_WRONG_SETTING = {
+    "model_not_found",
+    "unknown_parameter",
+    "unsupported_parameter",
+    "unsupported_value",
+}
+# For servers that give no code.
+_WRONG_SETTING_WORDS = re.compile(
+    r"(unsupported|unknown|unrecognized|unexpected) (request )?(parameter|value|argument|field)"
+    r"|not support|invalid model|model\b.*\b(does not exist|not found)",
+    re.IGNORECASE,
+)
+
+
+def _cause_of(answer: ErrorAnswer) -> Cause | None:
+    if "insufficient_quota" in answer.codes:
+        return Cause.QUOTA
+    if answer.status not in (400, 422, 500):
+        return None
+    if answer.codes & _TOO_LONG or "maximum context length" in answer.words:
+        return Cause.LENGTH
+    if answer.codes & {"content_filter", "content_policy_violation", "invalid_prompt"}:
+        return Cause.FILTER
+    # All but the messages is the same in every call.
+    blames_a_setting = answer.parameter and not answer.parameter.startswith(("messages", "prompt"))
+    says_so = answer.status != 500 and _WRONG_SETTING_WORDS.search(answer.words)
+    return Cause.SETTINGS if answer.codes & _WRONG_SETTING or blames_a_setting or says_so else None
+
+
+_API = Api("/chat/completions", _cause_of, "Authorization", "Bearer ")
 
 
 class OpenAIEngine:
     device = "remote"
 
-    def __init__(self, system: OpenAISystem) -> None:
-        _check_parameters(system.parameters)
+    def __init__(self, system: OpenAISystem, name: str = "openai") -> None:
+        check_parameters(system.parameters, reserved={"messages", "model", "stream"})
         self._system = system
-        self._service = service = RemoteService(system, "/chat/completions")
-        self._headers = {"Authorization": f"Bearer {service.key}"} if service.key else {}
+        self._service = RemoteService(name, system, _API)
         self._defaults = {"temperature": 0}
 
     def translate(self, texts: Sequence[str], pair: Pair) -> Decoded:
@@ -47,7 +75,7 @@ class OpenAIEngine:
                 usages.append(usage)
                 return outcome
 
-            return await self._ask(calls, self._messages(names | {"text": portion}), read)
+            return await self._ask(calls, portion, self._messages(names | {"text": portion}), read)
 
         async def translate_all(portions: list[str]) -> list[Outcome]:
             return await asyncio.gather(*map(translate_one, portions))
@@ -68,23 +96,25 @@ class OpenAIEngine:
         return [{"role": "system", "content": filled}, {"role": "user", "content": values["text"]}]
 
     async def _ask(
-        self, calls: CallGroup, messages: list[dict[str, str]], read: Callable[[bytes], Outcome]
+        self,
+        calls: CallGroup,
+        portion: str,
+        messages: list[dict[str, str]],
+        read: Callable[[bytes], Outcome],
     ) -> Outcome:
-        defaults = self._defaults
         payload = {"model": self._system.model, "messages": messages} | self._system.parameters
-        outcome = await self._service.post(calls, defaults | payload, self._headers, read)
-        is_rejected = isinstance(outcome, Failure) and outcome.code == "rejected"
-        if is_rejected and any(name in str(outcome) and name not in payload for name in defaults):
+        defaults = {name: value for name, value in self._defaults.items() if name not in payload}
+
+        def reconsider(problem: Problem) -> Problem:
             # OpenAI's reasoning models take no temperature.
+            blames_a_default = any(name in problem.failure.message for name in defaults)
+            return problem._replace(is_mendable=blames_a_default and problem.status in (400, 422))
+
+        call = Call([portion], defaults | payload, reconsider=reconsider)
+        answer = await self._service.post(calls, call, read)
+        if not isinstance(answer, Problem):
+            return answer
+        if answer.is_mendable:
             self._defaults = {}
-            return await self._service.post(calls, payload, self._headers, read)
-        return outcome
-
-
-def _check_parameters(parameters: dict[str, Any]) -> None:
-    for name in sorted(parameters.keys() & {"messages", "model", "stream"}):
-        raise EcosystemError(f"parameters.{name}: cannot be set here")
-    try:
-        json.dumps(parameters, allow_nan=False)
-    except (TypeError, ValueError) as error:
-        raise EcosystemError(f"parameters: {error}") from error
+            return await self._ask(calls, portion, messages, read)
+        return answer.failure

@@ -1,10 +1,12 @@
-"""What went wrong with a call, and whether and when to make it again."""
+"""What went wrong with a call, whose fault that is, and whether and when to make it again."""
 
 import math
 import re
 import time
+from collections.abc import Callable
 from email.utils import mktime_tz, parsedate_tz
-from typing import NamedTuple
+from enum import Enum, auto
+from typing import Any, NamedTuple
 
 import httpx
 import msgspec
@@ -15,7 +17,71 @@ from polyvote_schemas.messages import Failure
 _LIMIT = re.compile(r"\d+ per (\d{1,6}) (second|minute|hour|day)")
 _SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400}
 _LONGEST_PAUSE = 86400.0
-_TOO_LONG = {"context_length_exceeded", "exceed_context_size_error"}
+
+
+class Cause(Enum):
+    """Why a service answered with an error."""
+
+    KEY = auto()
+    QUOTA = auto()
+    RATE = auto()
+    SETTINGS = auto()  # such as a parameter, model or language that the service does not have
+    ADDRESS = auto()
+    BUSY = auto()
+    CRASH = auto()  # a 500, which one text may have caused
+    LENGTH = auto()
+    FILTER = auto()
+    TEXT = auto()
+    UNEXPLAINED = auto()
+
+
+_SERVICES_FAULTS = {
+    Cause.KEY: "unauthorized",
+    Cause.QUOTA: "quota_exceeded",
+    Cause.RATE: "rate_limited",
+    Cause.SETTINGS: "rejected",
+    Cause.ADDRESS: "unavailable",
+    Cause.BUSY: "unavailable",
+    Cause.CRASH: "unavailable",
+}
+_TEXTS_FAULTS = {
+    Cause.LENGTH: "too_long",
+    Cause.FILTER: "refused",
+    Cause.TEXT: "rejected",
+    Cause.UNEXPLAINED: "rejected",
+}
+_PASSING = {Cause.RATE, Cause.BUSY, Cause.CRASH}
+_CAUSES_BY_STATUS = {
+    400: Cause.UNEXPLAINED,
+    401: Cause.KEY,
+    402: Cause.QUOTA,
+    403: Cause.KEY,
+    408: Cause.BUSY,
+    409: Cause.BUSY,
+    413: Cause.LENGTH,
+    422: Cause.UNEXPLAINED,
+    429: Cause.RATE,
+    500: Cause.CRASH,
+}
+
+
+class ErrorAnswer(NamedTuple):
+    """What a service said of an error. `parameter` is the one that it blames, if it names one."""
+
+    status: int
+    words: str = ""
+    codes: frozenset[str] = frozenset()
+    parameter: str = ""
+
+
+class Api(NamedTuple):
+    """How to call a kind of service. `cause_of` gives None where the status says it all."""
+
+    route: str
+    cause_of: Callable[[ErrorAnswer], Cause | None] = lambda _: None
+    key_header: str | None = None
+    key_prefix: str = ""
+    credentials: str = "the API key"
 
 
 class Problem(NamedTuple):
@@ -25,6 +91,10 @@ class Problem(NamedTuple):
     # The same call may succeed in a moment, and this one is unlikely to have been charged.
     is_passing: bool = False
     pause_seconds: float = 0.0
+    cause: Cause | None = None
+    status: int | None = None
+    # The caller will send the same texts in another way, so nothing has failed yet.
+    is_mendable: bool = False
 
 
 def unavailable(message: str, *, is_passing: bool = False) -> Problem:
@@ -35,44 +105,54 @@ def bad_answer(why: str) -> Failure:
     return Failure("bad_answer", f"the service's answer {why}", retryable=True)
 
 
-def problem_of(status: int, headers: httpx.Headers, body: bytes, key: str | None) -> Problem:
-    words, codes = _explanation(body)
-    said = f"the service answered {status}"
-    if status in (401, 403) or words.endswith("to get an API key"):
+def problem_of(
+    status: int, headers: httpx.Headers, body: bytes, key: str | None, api: Api | None = None
+) -> Problem:
+    api = api or Api("")
+    answer = _error_answer(status, body)
+    cause = api.cause_of(answer) or _cause_by_status(status)
+    message = f"the service answered {status}"
+    if cause is Cause.KEY:
         # Its own words may quote a part of the key.
-        return Problem(Failure("unauthorized", f"{said}: check the API key", retryable=True))
-    if 300 <= status < 400:
-        return unavailable(f"{said}: redirects are not followed, so put the new address in `url`")
-    if words:
-        said += f": {words.replace(key, '[key]') if key else words}"
-    if status == 402 or "insufficient_quota" in codes:
-        return Problem(Failure("quota_exceeded", said, retryable=True))
-    if status == 429:
-        return Problem(Failure("rate_limited", said, retryable=True), True, _pause(headers, words))
-    if status == 413 or codes & _TOO_LONG or "maximum context length" in words:
-        return Problem(Failure("too_long", said))
-    if "content_filter" in codes:
-        return Problem(Failure("refused", said))
-    if status in (400, 422) or (status == 500 and words.startswith("Cannot translate text")):
-        return Problem(Failure("rejected", said))
-    is_passing = status in (408, 409) or status >= 500
-    return Problem(Failure("unavailable", said, retryable=True), is_passing, _pause(headers, ""))
+        message += f": check {api.credentials}" if key else ": it wants a key; set api_key_env"
+    elif 300 <= status < 400:
+        message += ": redirects are not followed, so put the new address in `url`"
+    elif answer.words:
+        message += f": {answer.words.replace(key, '[key]') if key else answer.words}"
+    if cause in _SERVICES_FAULTS:
+        failure = Failure(_SERVICES_FAULTS[cause], message, retryable=True)
+    else:
+        failure = Failure(_TEXTS_FAULTS[cause], message)
+    is_passing = cause in _PASSING
+    pause = _pause(headers, answer.words if cause is Cause.RATE else "") if is_passing else 0.0
+    return Problem(failure, is_passing, pause, cause, status)
 
 
-def _explanation(body: bytes) -> tuple[str, set[str]]:
-    """An error's words and codes.
+def _cause_by_status(status: int) -> Cause:
+    return _CAUSES_BY_STATUS.get(status, Cause.BUSY if status > 500 else Cause.ADDRESS)
 
-    `error` is text from LibreTranslate, an object from OpenAI, and absent from older vLLM.
+
+def _error_answer(status: int, body: bytes) -> ErrorAnswer:
+    """Read any of the services' forms of an error.
+
+    `error` is text from LibreTranslate, absent from DeepL and older vLLM, and else an object.
+    Google lists reasons inside it.
     """
     try:
         document = msgspec.json.decode(body, type=dict[str, object])
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        return "", set()
+        return ErrorAnswer(status)
     error = document.get("error", document)
     fields = error if isinstance(error, dict) else {"message": error}
-    words = fields.get("message") or fields.get("detail")
-    codes = {str(fields.get(name)) for name in ("code", "type")}
-    return " ".join(words.split()) if isinstance(words, str) else "", codes
+    said = [fields.get(name) for name in ("message", "detail")]
+    words = " ".join(" ".join(part for part in said if isinstance(part, str)).split())
+    codes = [fields.get("code"), fields.get("type"), *_reasons(fields)]
+    return ErrorAnswer(status, words, frozenset(map(str, codes)), str(fields.get("param") or ""))
+
+
+def _reasons(fields: dict[str, Any]) -> list[object]:
+    lists = [fields[name] for name in ("errors", "details") if isinstance(fields.get(name), list)]
+    return [item.get("reason") for items in lists for item in items if isinstance(item, dict)]
 
 
 def _pause(headers: httpx.Headers, words: str) -> float:

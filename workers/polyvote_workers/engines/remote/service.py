@@ -5,12 +5,11 @@ All calls run on one event loop in the background, so any thread may start a bat
 
 import asyncio
 import functools
-import logging
 import random
 import time
 import weakref
-from collections.abc import Callable, Coroutine
-from typing import Any, TypeVar
+from collections.abc import Callable, Coroutine, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import httpx
 
@@ -19,9 +18,15 @@ from polyvote_schemas.messages import Failure
 from polyvote_schemas.threads import in_background
 from polyvote_workers.engines.remote.address import api_key, endpoint
 from polyvote_workers.engines.remote.allowance import Allowance
-from polyvote_workers.engines.remote.problems import Problem, bad_answer, problem_of, unavailable
+from polyvote_workers.engines.remote.failure_log import FailureLog
+from polyvote_workers.engines.remote.problems import (
+    Api,
+    Problem,
+    bad_answer,
+    problem_of,
+    unavailable,
+)
 
-_log = logging.getLogger(__name__)
 _Value = TypeVar("_Value")
 _ANSWER_BYTES = 16 * 2**20
 _FIRST_BACKOFF_SECONDS = 0.25
@@ -29,7 +34,6 @@ _LONGEST_BACKOFF_SECONDS = 8.0
 _FAULTS_BEFORE_GIVING_UP = 3
 # After this, what is left of a batch fails, so that other systems can take it.
 _BATCH_SECONDS = 600.0
-_SECONDS_BETWEEN_WARNINGS = 60.0
 
 
 @functools.cache
@@ -39,23 +43,45 @@ def _loop() -> asyncio.AbstractEventLoop:
     return loop
 
 
+class Call(NamedTuple):
+    """One POST, for these `texts`. It counts as so many `requests` of a minute's.
+
+    `reconsider` lets the caller say what a problem means for this very call.
+    """
+
+    texts: Sequence[str]
+    payload: object
+    query: Mapping[str, Any] = {}
+    headers: Mapping[str, str] = {}
+    requests: int = 1
+    reconsider: Callable[[Problem], Problem] = lambda problem: problem
+
+
 class CallGroup:
     """The calls for one list of texts. Each group queues only a few, so batches take turns."""
 
     def __init__(self, concurrency: int) -> None:
         self.slots = asyncio.Semaphore(concurrency)
         self.ends_at = time.monotonic() + _BATCH_SECONDS
-        self.faults_in_a_row: list[Failure] = []
+        self.faults_in_a_row: list[Problem] = []
+
+    def count(self, problem: Problem) -> None:
+        if problem.failure.retryable:
+            self.faults_in_a_row.append(problem)
+        else:
+            self.faults_in_a_row.clear()
 
 
 class RemoteService:
-    def __init__(self, system: RemoteSystem, route: str) -> None:
-        self.key = api_key(system)
-        self._url = endpoint(system, route)
+    def __init__(self, name: str, system: RemoteSystem, api: Api) -> None:
+        self.key = key = api_key(system)
+        self._api = api
+        self._url = endpoint(system, api.route)
+        self._headers = {api.key_header: api.key_prefix + key} if key and api.key_header else {}
         self._system = system
         self._slots = asyncio.Semaphore(system.concurrency)
         self._allowance = Allowance(system.requests_per_minute)
-        self._warn_at: dict[str, float] = {}
+        self._log = FailureLog(name, self._url.netloc.decode())
         self._loop = loop = _loop()
         # A redirect would take the key and the text to a place that the user did not name.
         self._client = client = httpx.AsyncClient(
@@ -67,43 +93,40 @@ class RemoteService:
         return asyncio.run_coroutine_threadsafe(work, self._loop).result()
 
     async def post(
-        self,
-        calls: CallGroup,
-        payload: object,
-        headers: dict[str, str],
-        read: Callable[[bytes], _Value | Failure],
-        requests: int = 1,
-    ) -> _Value | Failure:
-        """Make a call, and `read` its body. It counts as so many `requests` of a minute's."""
+        self, calls: CallGroup, call: Call, read: Callable[[bytes], _Value | Failure]
+    ) -> _Value | Problem:
+        """Make a call, and `read` its body."""
         async with calls.slots, self._slots:
             if len(calls.faults_in_a_row) >= _FAULTS_BEFORE_GIVING_UP:
                 return calls.faults_in_a_row[-1]
-            body = await self._call_until_settled(calls, payload, headers, requests)
-            answer = body if isinstance(body, Failure) else read(body)
-            if isinstance(answer, Failure) and answer.retryable:
-                calls.faults_in_a_row.append(answer)
-                self._warn(answer)
-            else:
+            body = await self._call_until_settled(calls, call)
+            answer = body if isinstance(body, Problem) else read(body)
+            if not isinstance(answer, Failure | Problem):
                 calls.faults_in_a_row.clear()
-            return answer
+                self._log.succeeded()
+                return answer
+            problem = Problem(answer) if isinstance(answer, Failure) else answer
+            if not problem.is_mendable:
+                calls.count(problem)
+                self._log.failed(problem, call.texts)
+            return problem
 
-    async def _call_until_settled(
-        self, calls: CallGroup, payload: object, headers: dict[str, str], requests: int
-    ) -> bytes | Failure:
+    async def _call_until_settled(self, calls: CallGroup, call: Call) -> bytes | Problem:
         retries = 0
-        while await self._wait_for_turn(calls, requests):
-            answer = await self._call(payload, headers)
+        while await self._wait_for_turn(calls, call.requests):
+            answer = await self._call(call)
             if not isinstance(answer, Problem):
                 return answer
-            self._allowance.pause_until(time.monotonic() + answer.pause_seconds)
-            if not answer.is_passing or retries == self._system.retries:
-                return answer.failure
+            problem = call.reconsider(answer)
+            self._allowance.pause_until(time.monotonic() + problem.pause_seconds)
+            if not problem.is_passing or retries == self._system.retries:
+                return problem
             backoff = min(_FIRST_BACKOFF_SECONDS * 2**retries, _LONGEST_BACKOFF_SECONDS)
             await asyncio.sleep(backoff * random.uniform(0.75, 1))
             retries += 1
-        seconds = self._allowance.free_at(requests) - time.monotonic()
+        seconds = self._allowance.free_at(call.requests) - time.monotonic()
         why = f"takes no call for {seconds:.0f} s" if seconds > 0 else "is too slow for this batch"
-        return Failure("rate_limited", f"the service {why}", retryable=True)
+        return Problem(Failure("rate_limited", f"the service {why}", retryable=True))
 
     async def _wait_for_turn(self, calls: CallGroup, requests: int) -> bool:
         while True:
@@ -116,12 +139,14 @@ class RemoteService:
                 return True
             await asyncio.sleep(free_at - now)
 
-    async def _call(self, payload: object, headers: dict[str, str]) -> bytes | Problem:
+    async def _call(self, call: Call) -> bytes | Problem:
         body, seconds = bytearray(), self._system.timeout_seconds
+        url = self._url.copy_merge_params(call.query) if call.query else self._url
+        headers = {**self._headers, **call.headers}
         try:
             async with (
                 asyncio.timeout(seconds),
-                self._client.stream("POST", self._url, json=payload, headers=headers) as response,
+                self._client.stream("POST", url, json=call.payload, headers=headers) as response,
             ):
                 async for chunk in response.aiter_bytes():
                     body += chunk
@@ -135,10 +160,4 @@ class RemoteService:
             return unavailable(f"the connection failed: {cause}", is_passing=not body)
         if response.is_success:
             return bytes(body)
-        return problem_of(response.status_code, response.headers, bytes(body), self.key)
-
-    def _warn(self, failure: Failure) -> None:
-        """Log the failure by its code alone, since the service's own words may quote the text."""
-        if (now := time.monotonic()) >= self._warn_at.get(failure.code, now):
-            self._warn_at[failure.code] = now + _SECONDS_BETWEEN_WARNINGS
-            _log.warning("the service at %s fails: %s", self._url.netloc.decode(), failure.code)
+        return problem_of(response.status_code, response.headers, bytes(body), self.key, self._api)

@@ -1,0 +1,162 @@
+"""An engine for a service that takes a list of texts a call.
+
+One text may fail its whole list. The list is then halved until that text fails alone.
+"""
+
+import asyncio
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import msgspec
+
+from polyvote_schemas.ecosystem import RemoteSystem
+from polyvote_schemas.languages import Pair
+from polyvote_schemas.messages import Failure
+from polyvote_schemas.work import Outcome
+from polyvote_workers.engines.drafts import reply_of
+from polyvote_workers.engines.engine import Decoded
+from polyvote_workers.engines.remote.inline_tags import Markup, has_tags
+from polyvote_workers.engines.remote.portions import in_portions
+from polyvote_workers.engines.remote.problems import Api, Cause, Problem, bad_answer
+from polyvote_workers.engines.remote.service import Call, CallGroup, RemoteService
+
+_MAY_BE_ONE_TEXT = {Cause.CRASH, Cause.LENGTH, Cause.TEXT}
+
+
+class Limits(NamedTuple):
+    """The most `texts` in a call, `characters` in a text, and bytes of a call's texts as JSON."""
+
+    texts: int
+    characters: int
+    list_bytes: int | None = None
+
+
+class _Batch(NamedTuple):
+    """What the calls for some texts have in common. With `markup`, all the texts have tags."""
+
+    calls: CallGroup
+    pair: Pair
+    markup: Markup | None = None
+
+
+@dataclass
+class _Halving:
+    """The search for the text that failed a list."""
+
+    has_translation: bool = False
+
+
+class ListEngine(ABC):
+    device = "remote"
+    # The form in which the service takes inline tags, if it has one.
+    markup: Markup | None = None
+
+    def __init__(self, name: str, system: RemoteSystem, api: Api, limits: Limits) -> None:
+        self._service = RemoteService(name, system, api)
+        self._concurrency = system.concurrency
+        self._limits = limits
+
+    @abstractmethod
+    def _call_for(self, texts: list[str], pair: Pair, *, is_markup: bool) -> Call: ...
+
+    @abstractmethod
+    def _translations(self, body: bytes) -> list[str]:
+        """Read an answer. One of another form raises msgspec's error."""
+
+    def _lower_limits(self, problem: Problem, portions: list[str]) -> Limits | None:
+        """The limits that a refusal names, if they would have these portions sent another way."""
+        return None
+
+    def translate(self, texts: Sequence[str], pair: Pair) -> Decoded:
+        batch = _Batch(CallGroup(self._concurrency), pair)
+        return Decoded(list(map(reply_of, self._service.run(self._translate(batch, texts)))))
+
+    async def _translate(self, batch: _Batch, texts: Sequence[str]) -> list[Outcome]:
+        in_lists = partial(self._in_lists, batch)
+        return await in_portions(texts, batch.pair, self._limits.characters, in_lists)
+
+    async def _in_lists(self, batch: _Batch, portions: list[str]) -> list[Outcome]:
+        by_markup: dict[Markup | None, list[str]] = {}
+        for portion in portions:
+            by_markup.setdefault(self.markup if has_tags(portion) else None, []).append(portion)
+        lists = [
+            (batch._replace(markup=markup), listed)
+            for markup, alike in by_markup.items()
+            for listed in _lists(alike, markup, self._limits)
+        ]
+        answers = await asyncio.gather(*(self._send(*each) for each in lists))
+        outcomes: dict[str, Outcome] = {}
+        for (_, listed), answer in zip(lists, answers, strict=True):
+            outcomes.update(zip(listed, answer, strict=True))
+        return [outcomes[portion] for portion in portions]
+
+    async def _send(
+        self, batch: _Batch, portions: list[str], halving: _Halving | None = None
+    ) -> list[Outcome]:
+        texts = [_as_sent(portion, batch.markup) for portion in portions]
+        call = self._call_for(texts, batch.pair, is_markup=batch.markup is not None)
+        call = call._replace(reconsider=partial(self._reconsidered, portions, halving))
+        answer = await self._service.post(batch.calls, call, partial(self._read, len(portions)))
+        if not isinstance(answer, Problem):
+            if halving:
+                halving.has_translation = True
+            return [batch.markup.read(text) if batch.markup else text for text in answer]
+        if not answer.is_mendable:
+            return [answer.failure] * len(portions)
+        if lower := self._lower_limits(answer, portions):
+            self._limits = lower
+            return await self._translate(batch, portions)
+        middle, halving = (len(portions) + 1) // 2, halving or _Halving()
+        first, second = await asyncio.gather(
+            self._send(batch, portions[:middle], halving),
+            self._send(batch, portions[middle:], halving),
+        )
+        return first + second
+
+    def _reconsidered(
+        self, portions: list[str], halving: _Halving | None, problem: Problem
+    ) -> Problem:
+        if self._lower_limits(problem, portions):
+            return problem._replace(is_mendable=True)
+        if problem.cause not in _MAY_BE_ONE_TEXT:
+            return problem
+        if halving:
+            # The whole list was retried, so this is known to persist.
+            problem = problem._replace(is_passing=False)
+        if len(portions) > 1:
+            return problem._replace(is_mendable=True)
+        if problem.cause is Cause.CRASH and halving and halving.has_translation:
+            return problem._replace(failure=Failure("rejected", problem.failure.message))
+        return problem
+
+    def _read(self, count: int, body: bytes) -> list[str] | Failure:
+        try:
+            translations = self._translations(body)
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            return bad_answer("is not a list of translations")
+        if len(translations) != count:
+            return bad_answer(f"has {len(translations)} translations for {count} texts")
+        return translations
+
+
+def _as_sent(portion: str, markup: Markup | None) -> str:
+    return markup.written(portion) if markup else portion
+
+
+def _lists(portions: list[str], markup: Markup | None, limits: Limits) -> Iterator[list[str]]:
+    """Cut the portions into lists that are within the limits."""
+    listed: list[str] = []
+    total = 0
+    for portion in portions:
+        size = len(json.dumps(_as_sent(portion, markup), ensure_ascii=False).encode())
+        is_too_large = limits.list_bytes is not None and total + size > limits.list_bytes
+        if listed and (len(listed) == limits.texts or is_too_large):
+            yield listed
+            listed, total = [], 0
+        listed.append(portion)
+        total += size
+    yield listed
