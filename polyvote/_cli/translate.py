@@ -66,7 +66,8 @@ def _translate(arguments: argparse.Namespace) -> int:
         _report(arguments) as report,
         output_to(arguments.output) as output,
     ):
-        units, written = _document(arguments)
+        document = _document(arguments)
+        units, written = document.units, document.written
         results = runner.stream(
             [unit.text for unit in units],
             source=arguments.source,
@@ -91,7 +92,7 @@ def _translate(arguments: argparse.Namespace) -> int:
                 output.write(unit.written().encode())
             output.flush()
         if written and not arguments.jsonl:
-            output.write(written().encode())
+            output.write(document.content())
             output.flush()
     if arguments.summary:
         Console(stderr=True).print(tally.summary())

@@ -14,6 +14,7 @@ class Line:
 
     text: str
     line: int
+    is_approved: bool = False
     _translation: str | None = None
 
     def accept(self, translation: str) -> None:
@@ -24,15 +25,46 @@ class Line:
         return text.replace("\r", " ").replace("\n", " ") + "\n"
 
 
+@dataclass(eq=False)
+class Message:
+    """The stretch of a file that `sync` keeps or replaces whole: a string, a paragraph or a cue.
+
+    `source` and `wording` are in the format's own notation, with all their inline markup. So a
+    wording that was read from one file can be `kept` in another, and nothing of it is lost.
+    """
+
+    source: str  # what the units were cut from
+    wording: str | None  # what this file says here; None for a gap, such as a plural form to add
+    units: Sequence[Unit | Line]
+    line: int
+    key: str = ""  # what a program asks for it by; prose has none, and is matched by its order
+    context: str = ""  # what tells equal texts apart: a msgctxt, or in prose the kind of block
+    kept: str | None = None  # set by `sync`, and then written in the place of the units
+    # A bilingual file's wording is a translation. It has units of its own, and says who made it.
+    wording_units: Sequence[Unit] = ()
+    is_draft: bool | None = None
+
+
 class Document(NamedTuple):
     """A file's units, and how to write it once they are translated.
 
     `written` gives the file, in which a unit that has accepted no translation is as it was.
     Plain text has none, since each of its lines is written by itself.
+    `messages` holds every unit. Without any, `sync` takes each unit for a message.
     """
 
     units: Sequence[Unit | Line]
-    written: Callable[[], str] | None = None
+    written: Callable[[], str | bytes] | None = None
+    messages: Sequence[Message] = ()
+
+    def content(self) -> bytes:
+        """The whole file as it is to be saved."""
+        whole = self.written() if self.written else "".join(_written_lines(self.units))
+        return whole.encode() if isinstance(whole, str) else whole
+
+
+def _written_lines(units: Iterable[Unit | Line]) -> list[str]:
+    return [unit.written() for unit in units if isinstance(unit, Line)]
 
 
 def of_lines(texts: Iterable[str]) -> Document:

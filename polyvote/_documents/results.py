@@ -20,6 +20,7 @@ def apply_result(unit: Unit | Line, result: Result) -> Result:
         return result
     damage = unit.accept(result.text)
     if damage is None:
+        unit.is_approved = result.system == "memory"
         return result
     for other in best_first(result.candidates):
         if other.text is not None and unit.accept(other.text) is None:

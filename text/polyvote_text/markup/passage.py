@@ -35,6 +35,10 @@ class Passage:
     def is_translated(self) -> bool:
         return all(unit.is_translated for unit in self.units)
 
+    @property
+    def is_approved(self) -> bool:
+        return all(unit.is_approved for unit in self.units)
+
     def parts(self) -> Iterator[Part]:
         """What to write, in order. Adjacent text is one string, so that an escape sees it all."""
         parts: list[Part] = []

@@ -36,6 +36,7 @@ class Unit:
     def __init__(self, pieces: Sequence[Piece]) -> None:
         self.parts: Sequence[Part] = pieces
         self.is_translated = False
+        self.is_approved = False  # its translation is a person's, and needs no review
         self.line = next((piece.line for piece in pieces if piece.text.strip()), 0)
         self._is_too_long = sum(len(piece.text.strip()) for piece in pieces) > limits.TEXT_BYTES
         if self._is_too_long:
