@@ -9,14 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from polyvote_schemas import limits
-from polyvote_schemas.ecosystem import (
-    LibreTranslateSystem,
-    OpenAISystem,
-    Protection,
-    PythonSystem,
-    RecordedSystem,
-    System,
-)
+from polyvote_schemas.ecosystem import Protection, RecordedSystem, System
 from polyvote_schemas.errors import EcosystemError
 from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Failure
@@ -26,11 +19,12 @@ from polyvote_text.words import words_of
 from polyvote_workers import metrics
 from polyvote_workers.engines.drafts import Draft, Reply
 from polyvote_workers.engines.engine import Engine
-from polyvote_workers.engines.python import PythonEngine
+from polyvote_workers.engines.loading import load_engine
 from polyvote_workers.engines.recorded import RecordedEngine
-from polyvote_workers.engines.staged import Input, InputPlan, WholeTexts, all_at_once, staged
+from polyvote_workers.engines.staged import Input, InputPlan, all_at_once, staged
 from polyvote_workers.html_jobs import plan_html
 from polyvote_workers.recent_replies import Question, RecentReplies
+from polyvote_workers.usage.meter import Meter
 
 _log = logging.getLogger(__name__)
 _NO_GLOSSARIES = Protection({})
@@ -52,28 +46,9 @@ def load_system(
 
 def _named_engine(name: str, system: System) -> Engine:
     try:
-        return _load_engine(system)
+        return load_engine(system, Meter(name))
     except EcosystemError as error:
         raise EcosystemError(f"systems.{name}.{error}") from error
-
-
-def _load_engine(system: System) -> Engine:
-    if isinstance(system, RecordedSystem):
-        return RecordedEngine(system)
-    if isinstance(system, PythonSystem):
-        return PythonEngine(system)
-    # The rest are imported late, since their libraries are slow to load.
-    if isinstance(system, OpenAISystem):
-        from polyvote_workers.engines.remote.openai import OpenAIEngine
-
-        return WholeTexts(OpenAIEngine(system), system.concurrency)
-    if isinstance(system, LibreTranslateSystem):
-        from polyvote_workers.engines.remote.libretranslate import LibreTranslateEngine
-
-        return WholeTexts(LibreTranslateEngine(system), system.concurrency)
-    from polyvote_workers.engines.ctranslate2 import CTranslate2Engine
-
-    return CTranslate2Engine(system)
 
 
 class LoadedSystem:

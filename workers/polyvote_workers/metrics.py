@@ -17,3 +17,6 @@ BATCH_TEXTS = Histogram(
 TOKENS = Counter("polyvote_worker_tokens", "Tokens read and written.", ["system", "side"])
 ERRORS = Counter("polyvote_worker_errors", "Texts that got no translation.", ["system"])
 DEVICE = Gauge("polyvote_worker_device_info", "Where a loaded system runs.", ["system", "device"])
+CALLS = Counter("polyvote_worker_calls", "Calls to a service, or texts decoded here.", ["system"])
+CACHE_HITS = Counter("polyvote_worker_cache_hits", "Jobs answered with no decode.", ["system"])
+SPENT = Counter("polyvote_worker_spent", "Money that this process's calls have cost.", ["system"])

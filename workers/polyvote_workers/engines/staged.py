@@ -2,13 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from polyvote_schemas.languages import Pair
 from polyvote_workers.engines.drafts import Reply
 from polyvote_workers.engines.engine import Decoded, Engine
 from polyvote_workers.plans import Planned, carry_out, together
+
+# Approved translations of similar texts, each as its source and its translation, the best first.
+Examples = tuple[tuple[str, str], ...]
 
 
 class Input(NamedTuple):
@@ -18,6 +21,7 @@ class Input(NamedTuple):
     content: str | tuple[str, ...]
     size: int
     attempt: int = 0
+    examples: Examples = ()
 
     @property
     def settings(self) -> tuple[Pair, int]:
@@ -55,6 +59,10 @@ class StagedEngine(ABC):
     @abstractmethod
     def decode(self, inputs: Sequence[Input]) -> Outputs:
         """Decode inputs that have the same settings."""
+
+    def decode_in_parts(self, inputs: Sequence[Input]) -> Iterator[tuple[list[Input], Outputs]]:
+        """Decode them, and give each input's output as soon as the engine has it."""
+        yield list(inputs), self.decode(inputs)
 
     def translate(self, texts: Sequence[str], pair: Pair) -> Decoded:
         """Go through both stages in this thread."""
