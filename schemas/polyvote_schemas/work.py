@@ -1,7 +1,7 @@
 """The messages between the agent and the workers."""
 
 from collections.abc import Iterable, Iterator
-from typing import Annotated, TypeVar
+from typing import Annotated, NamedTuple, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -15,6 +15,13 @@ Outcome = str | Failure
 Confidence = Annotated[float, Meta(ge=0, le=1)]
 
 
+class Example(NamedTuple):
+    """A text, and the translation that a person has approved."""
+
+    text: str
+    translation: str
+
+
 class Job(Struct, frozen=True, omit_defaults=True):
     """One text for one system. `offset` is that of its request, and names it in the answer."""
 
@@ -24,6 +31,9 @@ class Job(Struct, frozen=True, omit_defaults=True):
     format: str = "text"
     deadline: float | None = None  # in seconds since 1970, after which no answer is wanted
     is_feedback: bool = False  # then a recent answer for the same text will do
+    scope: str | None = None
+    examples: tuple[Example, ...] = ()  # near matches for a chat model, the best first
+    approved_units: tuple[Example, ...] = ()  # of an HTML page: these need no decode
 
 
 class Mark(Struct, frozen=True):
