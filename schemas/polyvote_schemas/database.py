@@ -1,8 +1,10 @@
 """The SQLite file of `[memory]`, which several threads and processes may share."""
 
+import os
 import sqlite3
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +12,7 @@ from typing import NamedTuple
 from polyvote_schemas.errors import StorageError
 
 _WAIT_FOR_WRITERS_SECONDS = 60
+_CREATING = threading.Lock()
 
 
 class Tables(NamedTuple):
@@ -24,22 +27,32 @@ class Tables(NamedTuple):
 
 
 class Database:
-    """One connection, which threads use in turn. A transaction that has ended is on the disk."""
+    """One connection, which threads use in turn.
 
-    def __init__(self, path: Path, *tables: Tables) -> None:
+    A transaction that has ended outlives the process. If it `survives_power_loss`, it has also
+    been flushed to the disk, which takes a millisecond or more.
+    """
+
+    def __init__(self, path: Path, *tables: Tables, survives_power_loss: bool = True) -> None:
         self.path = path
         self._lock = threading.RLock()
         with self._naming_the_file():
-            path.parent.mkdir(parents=True, exist_ok=True)
+            _create_for_its_owner(path)
             self._connection = sqlite3.connect(
                 path, _WAIT_FOR_WRITERS_SECONDS, isolation_level=None, check_same_thread=False
             )
-            self._connection.execute("PRAGMA journal_mode = WAL")
-            self._connection.execute("PRAGMA synchronous = FULL")
-            # What is forgotten must not linger in free pages.
-            self._connection.execute("PRAGMA secure_delete = ON")
-        for each in tables:
-            self._migrate(each)
+        try:
+            with self.reading() as connection:
+                _keep_a_log(connection)
+                flushing = "FULL" if survives_power_loss else "NORMAL"
+                connection.execute(f"PRAGMA synchronous = {flushing}")
+                # What is forgotten must not linger in free pages.
+                connection.execute("PRAGMA secure_delete = ON")
+            for each in tables:
+                self._migrate(each)
+        except BaseException:
+            self.close()
+            raise
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
@@ -53,29 +66,42 @@ class Database:
             connection.execute("BEGIN IMMEDIATE")
             yield connection
 
+    def empty_the_log(self) -> None:
+        """Drop the write-ahead log, which still holds the pages of what has been deleted."""
+        with self.reading() as connection:
+            _when_free(lambda: _checkpoint(connection))
+
     def close(self) -> None:
         with self._lock:
             self._connection.close()
 
     def _migrate(self, tables: Tables) -> None:
-        latest = len(tables.migrations)
+        # Read first, so that opening waits for no other process's import.
+        if self._version_of(tables) == len(tables.migrations):
+            return
         with self.writing() as connection:
             connection.execute(
                 "CREATE TABLE IF NOT EXISTS formats (name TEXT PRIMARY KEY, version INTEGER)"
             )
-            (version,) = connection.execute(
-                "SELECT coalesce(max(version), 0) FROM formats WHERE name = ?", (tables.name,)
-            ).fetchone()
-            if version > latest:
-                raise StorageError(
-                    f"{self.path}: its {tables.name} are in format {version}, and this release "
-                    f"reads up to {latest}; upgrade polyvote"
-                )
-            for migration in tables.migrations[version:]:
+            for migration in tables.migrations[self._version_of(tables) :]:
                 for statement in migration:
                     connection.execute(statement)
-            if version < latest:
-                connection.execute("REPLACE INTO formats VALUES (?, ?)", (tables.name, latest))
+            latest = len(tables.migrations)
+            connection.execute("REPLACE INTO formats VALUES (?, ?)", (tables.name, latest))
+
+    def _version_of(self, tables: Tables) -> int:
+        with self.reading() as connection:
+            if not connection.execute("PRAGMA table_info(formats)").fetchall():
+                return 0
+            [(version,)] = connection.execute(
+                "SELECT coalesce(max(version), 0) FROM formats WHERE name = ?", (tables.name,)
+            )
+        if version > len(tables.migrations):
+            raise StorageError(
+                f"{self.path}: its {tables.name} are in format {version}, and this release "
+                f"reads up to {len(tables.migrations)}; upgrade polyvote"
+            )
+        return int(version)
 
     @contextmanager
     def _naming_the_file(self) -> Iterator[None]:
@@ -83,3 +109,44 @@ class Database:
             yield
         except sqlite3.Error as error:
             raise StorageError(f"{self.path}: {error}") from error
+
+
+def _create_for_its_owner(path: Path) -> None:
+    """SQLite would let every user read a new file. Its logs take the file's own permissions."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # Never opened here if it exists: closing it would drop this process's locks on it.
+        with _CREATING:
+            if not path.exists():
+                os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o600))
+    except OSError as error:
+        raise StorageError(f"{path}: cannot be created: {error.strerror}") from error
+
+
+def _keep_a_log(connection: sqlite3.Connection) -> None:
+    """With a write-ahead log, readers and a writer do not wait for each other."""
+
+    def switch() -> bool:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+                raise
+            return False
+        return True
+
+    _when_free(switch)
+
+
+def _checkpoint(connection: sqlite3.Connection) -> bool:
+    [(is_busy, _, _)] = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    return not is_busy
+
+
+def _when_free(attempt: Callable[[], bool]) -> None:
+    """Repeat one of the few operations for which SQLite does not wait for another process."""
+    give_up_at = time.monotonic() + _WAIT_FOR_WRITERS_SECONDS
+    while not attempt():
+        if time.monotonic() > give_up_at:
+            raise sqlite3.OperationalError("database is locked")
+        time.sleep(0.02)
