@@ -11,7 +11,7 @@ import msgspec
 
 from polyvote._corpus.documents import files_in, read_prose
 from polyvote_schemas.errors import UsageError
-from polyvote_schemas.text_files import stream_lines
+from polyvote_schemas.text_files import UNNAMED, Encoding, stream_lines
 
 # Only with the year first: 01-02-2018 could be either month.
 _DATE = re.compile(
@@ -31,15 +31,16 @@ class _JsonArticle(msgspec.Struct):
     date: str | int | None = None
 
 
-def read_articles(path: Path) -> Iterator[Article]:
+def read_articles(path: Path, encoding: Encoding = UNNAMED) -> Iterator[Article]:
     """Stream the articles of a folder, or of a file of JSON lines."""
     if path.is_dir():
         for file in files_in(path):
-            yield Article(str(file), _date_in(file.relative_to(path).as_posix()), read_prose(file))
+            day = _date_in(file.relative_to(path).as_posix())
+            yield Article(str(file), day, read_prose(file, encoding))
         return
     if path.exists() and not path.is_file():
         raise UsageError(f"{path}: is read more than once, so it cannot be a pipe")
-    for number, line in enumerate(stream_lines(path), 1):
+    for number, line in enumerate(stream_lines(path, encoding), 1):
         if not line.strip():
             continue
         try:

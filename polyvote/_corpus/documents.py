@@ -11,7 +11,7 @@ from polyvote._documents.formats import EXTENSIONS, format_of, read_document
 from polyvote._documents.plain_text import paragraphs
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.languages import Pair, primary_language
-from polyvote_schemas.text_files import read_text, split_lines
+from polyvote_schemas.text_files import UNNAMED, Encoding, read_text, split_lines
 from polyvote_text.sentences import split_sentences
 from polyvote_text.words import words_of
 
@@ -22,14 +22,14 @@ _BYTES_A_SENTENCE = 500
 _PROSE = ("text", "markdown", "html", "srt", "vtt")
 
 
-def read_prose(path: Path) -> str:
+def read_prose(path: Path, encoding: Encoding = UNNAMED) -> str:
     """The words without their markup. Each block of a marked-up file becomes a paragraph."""
     format = format_of(path.name)
     if format not in _PROSE:
         raise UsageError(
             f"{path}: is {format.upper()}, not plain text, Markdown, HTML or subtitles"
         )
-    text = read_text(path)
+    text = read_text(path, encoding)
     if format == "text":
         return text
     units = read_document(text.encode(), str(path), format, "und").units
@@ -47,13 +47,15 @@ def sentences_of(text: str, language: str, *, by_line: bool = False) -> list[str
     return [sentence for sentence in map(one_line, sentences) if sentence]
 
 
-def read_sentences(path: Path, language: str, *, by_line: bool, limit: int) -> list[str]:
+def read_sentences(
+    path: Path, language: str, *, by_line: bool, limit: int, encoding: Encoding = UNNAMED
+) -> list[str]:
     """A document's sentences, of which there may be `limit` at most."""
     if not path.is_file():
         raise UsageError(f"{path}: is read more than once, so it cannot be a pipe")
     if path.stat().st_size > limit * _BYTES_A_SENTENCE:
         raise UsageError(f"{path}: is over {limit * _BYTES_A_SENTENCE // 10**6} MB; split it")
-    sentences = sentences_of(read_prose(path), language, by_line=by_line)
+    sentences = sentences_of(read_prose(path, encoding), language, by_line=by_line)
     if len(sentences) > limit:
         raise UsageError(f"{path}: has {len(sentences)} sentences; split it, to {limit} at most")
     return sentences

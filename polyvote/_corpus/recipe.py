@@ -11,6 +11,7 @@ from polyvote._corpus.pairs import read_pairs
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.languages import Pair
 from polyvote_schemas.paths import path_in
+from polyvote_schemas.text_files import Encoding
 from polyvote_schemas.toml_tables import as_table, convert_table, load_toml
 
 FORMAT = 1
@@ -27,6 +28,7 @@ class Corpus(Struct, frozen=True, kw_only=True):
     file: _Text | None = None
     source: _Text | None = None
     target: _Text | None = None
+    encoding: _Text | None = None
     reversed: bool = False  # the files hold the opposite direction
     source_style: str | None = None
     target_style: str | None = None
@@ -59,9 +61,10 @@ class Recipe(Struct, frozen=True, kw_only=True):
     def pairs_of(self, corpus: str) -> Iterator[tuple[str, str]]:
         """Stream a corpus's pairs, in the recipe's direction."""
         files, languages = self.corpora[corpus].files, self.languages
+        encoding = Encoding(self.corpora[corpus].encoding, f"corpora.{corpus}.encoding")
         if not self.corpora[corpus].reversed:
-            return read_pairs(files, languages)
-        opposite = read_pairs(files, Pair(languages.target, languages.source))
+            return read_pairs(files, languages, encoding)
+        opposite = read_pairs(files, Pair(languages.target, languages.source), encoding)
         return ((source, target) for target, source in opposite)
 
 
@@ -94,6 +97,7 @@ def _corpus(name: str, table: object, folder: Path) -> Corpus:
     if name == "BT":
         raise UsageError(f"{key}: <BT> is the tag of all back-translated text; choose another name")
     corpus = convert_table(as_table(table, key), Corpus, f"{key}.")
+    Encoding.given(corpus.encoding, f"{key}.encoding")
     for side in ("source_style", "target_style"):
         style = getattr(corpus, side)
         if style is not None:

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.languages import Pair
-from polyvote_schemas.text_files import stream_lines
+from polyvote_schemas.text_files import UNNAMED, Encoding, stream_lines
 from polyvote_text.columns import Columns, foreign_header_languages, named_columns
 
 # Corpora are not quoted, so "Yes." keeps its marks. Only a spreadsheet doubles them.
 _DOUBLY_QUOTED = re.compile(r'"[^"]*+(?:""[^"]*+)++"')
 _QUOTED = re.compile(r'"[^"]*+(?:""[^"]*+)*+"')
+_CELL = re.compile(rf"(?<![^\t])({_QUOTED.pattern}(?![^\t])|[^\t]*)")
 _TITLE_ROWS = 10
 
 
@@ -25,16 +26,20 @@ class _HeaderRow(NamedTuple):
     title_rows: int = 0  # above it
 
 
-def read_tsv(path: Path, languages: Pair) -> Iterator[tuple[str, str]]:
+def read_tsv(
+    path: Path, languages: Pair, encoding: Encoding = UNNAMED
+) -> Iterator[tuple[str, str]]:
     """Stream the file's pairs. It may have a header, and a title above that."""
-    lines = ((number, line) for number, line in enumerate(stream_lines(path), 1) if line.strip())
+    numbered = enumerate(stream_lines(path, encoding), 1)
+    lines = ((number, line) for number, line in numbered if line.strip())
     opening = list(islice(lines, _TITLE_ROWS + 1))
     header = _find_header([line for _, line in opening], path, languages)
     del opening[: header.title_rows]
     is_all_quoted = header.line.startswith('"') or _is_all_quoted([line for _, line in opening])
     quoted = _QUOTED if is_all_quoted else _DOUBLY_QUOTED
+    width = _width([line for _, line in opening])
     for number, line in chain(opening, lines):
-        cells = cells_of(line, quoted)
+        cells = _cells_in_table(line, quoted, width)
         if len(cells) <= max(header.columns):
             fault = "no tab" if len(cells) == 1 else "too few tabs"
             raise UsageError(
@@ -63,14 +68,38 @@ def _is_all_quoted(lines: list[str]) -> bool:
     # One row in marks may be a quotation and its translation.
     if len(lines) < 2:
         return False
-    cells = [cell for line in lines for cell in line.split("\t") if cell]
+    cells = [cell for line in lines for cell in _CELL.findall(line) if cell]
     return all(_QUOTED.fullmatch(cell) for cell in cells)
+
+
+def _width(lines: list[str]) -> int:
+    """How many cells a row has, by the first in which no tab is between quotation marks."""
+    for line in lines:
+        cells = line.split("\t")
+        if len(cells) == len(_CELL.findall(line)):
+            return max(len(cells), 2)
+    return 2
+
+
+def _cells_in_table(line: str, quoted: re.Pattern[str], width: int) -> list[str]:
+    """A row's cells, of which a spreadsheet quotes those that hold a tab.
+
+    A quotation may also open in a source and close in its target, but then the row is too short.
+    """
+    if line.count("\t") >= width and '"' in line:
+        cells = _CELL.findall(line)
+        if len(cells) >= width:
+            return [_unquoted(cell, _QUOTED if "\t" in cell else quoted) for cell in cells]
+    return cells_of(line, quoted)
 
 
 def cells_of(line: str, quoted: re.Pattern[str] = _DOUBLY_QUOTED) -> list[str]:
     """Split a line at its tabs, and unquote the cells that `quoted` matches."""
-    cells = line.split("\t")
-    return [cell[1:-1].replace('""', '"') if quoted.fullmatch(cell) else cell for cell in cells]
+    return [_unquoted(cell, quoted) for cell in line.split("\t")]
+
+
+def _unquoted(cell: str, quoted: re.Pattern[str]) -> str:
+    return cell[1:-1].replace('""', '"') if quoted.fullmatch(cell) else cell
 
 
 def row(*cells: str) -> bytes:

@@ -8,7 +8,7 @@ from polyvote._documents.subtitles import read_srt, read_vtt
 from polyvote_schemas import limits
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.languages import canonical
-from polyvote_schemas.text_files import decode_text
+from polyvote_schemas.text_files import UNNAMED, Encoding, decode_text
 from polyvote_text.html.reader import read_html
 
 EXTENSIONS = {
@@ -48,13 +48,15 @@ def format_of(file: str) -> str:
     return _FORMAT_BY_EXTENSION.get(extension, "text")
 
 
-def read_document(content: bytes, origin: str, format: str, target: str) -> Document:
+def read_document(
+    content: bytes, origin: str, format: str, target: str, *, encoding: Encoding = UNNAMED
+) -> Document:
     """Cut a file into units, to be translated into `target`. Errors start with `origin`."""
     if len(content) > limits.DOCUMENT_BYTES:
         size = f"{limits.DOCUMENT_BYTES // 2**20} MiB"
         raise UsageError(f"{origin}: it is over {size}; split it, or use --lines for a corpus")
     # XML names its own encoding.
-    text = "" if format == "xliff" else decode_text(content, origin)
+    text = "" if format == "xliff" else decode_text(content, origin, encoding)
     try:
         return _read(content, text, format, canonical(target))
     except UsageError as error:

@@ -29,6 +29,8 @@ def add_commands(commands: options.Commands) -> None:
     ):
         parser = corpus.add(name, _command(name), summary)
         add_options(parser)
+        if name != "tag":  # A recipe names each corpus's own.
+            parser.add_argument("--encoding", metavar="NAME", help="of the input (default: UTF-8)")
         parser.add_argument(
             "-o", "--output", type=Path, required=name == "backtranslate", metavar="OUT.tsv"
         )

@@ -11,6 +11,7 @@ from polyvote._corpus.encoder import Encoder
 from polyvote._corpus.tsv import row
 from polyvote._output.files import output_to
 from polyvote._output.progress import progress, tracked
+from polyvote_schemas.text_files import Encoding
 
 _log = logging.getLogger("polyvote")
 
@@ -19,7 +20,12 @@ def run(arguments: Namespace) -> int:
     languages = languages_of(arguments)
     documents = document_pairs(arguments.source_path, arguments.target_path, languages)
     keep_apart([path for paths in documents for path in paths], [arguments.output])
-    read = partial(read_sentences, by_line=arguments.lines, limit=alignment.MOST_SENTENCES)
+    read = partial(
+        read_sentences,
+        by_line=arguments.lines,
+        limit=alignment.MOST_SENTENCES,
+        encoding=Encoding.given(arguments.encoding),
+    )
     pairs = 0
     with output_to(arguments.output) as output:
         # Reading is quick, and finds a bad file before hours of aligning would.

@@ -3,13 +3,14 @@
 import logging
 from argparse import Namespace
 from collections import Counter
+from functools import partial
 
 from polyvote._cli import options
 from polyvote._cli.corpus.running import breakdown, count, keep_apart, languages_of
 from polyvote._corpus.back_translation import back_translator
 from polyvote._corpus.journal import open_journal
 from polyvote._output.progress import tracked
-from polyvote_schemas.text_files import stream_lines
+from polyvote_schemas.text_files import Encoding, stream_lines
 
 _log = logging.getLogger("polyvote")
 
@@ -17,14 +18,15 @@ _log = logging.getLogger("polyvote")
 def run(arguments: Namespace) -> int:
     languages = languages_of(arguments)
     keep_apart([arguments.file], [arguments.output])
-    lines = count(filter(None, stream_lines(arguments.file)), [arguments.file])
+    read = partial(stream_lines, arguments.file, Encoding.given(arguments.encoding))
+    lines = count(filter(None, read()), [arguments.file])
     systems, translate = back_translator(
         arguments.ecosystem, options.voting_overrides(arguments), arguments.system, languages
     )
     made: Counter[str] = Counter()
     failed = 0
     with open_journal(arguments.output, languages, systems) as journal:
-        back_translations = translate(journal.missing(stream_lines(arguments.file)))
+        back_translations = translate(journal.missing(read()))
         left = None if lines is None else max(lines - journal.resumed, 0)
         for back_translation in tracked(back_translations, "Translating", left):
             if back_translation.translation:

@@ -13,6 +13,7 @@ from polyvote._corpus.pairs import read_all_pairs
 from polyvote._corpus.tsv import row
 from polyvote._output.files import output_to
 from polyvote._output.progress import tracked
+from polyvote_schemas.text_files import Encoding
 
 _log = logging.getLogger("polyvote")
 
@@ -23,7 +24,7 @@ def run(arguments: Namespace) -> int:
         threshold = equivalence.default_threshold(languages)
     files = [path for path in (arguments.file, arguments.target_file) if path]
     keep_apart(files, [arguments.output, arguments.clean])
-    read = partial(read_all_pairs, files, languages)
+    read = partial(read_all_pairs, files, languages, Encoding.given(arguments.encoding))
     flaws: Counter[str] = Counter()
     passed = 0
     with (

@@ -13,6 +13,7 @@ from polyvote._output.files import output_to
 from polyvote._output.progress import tracked
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.languages import canonical
+from polyvote_schemas.text_files import Encoding
 
 _log = logging.getLogger("polyvote")
 
@@ -30,9 +31,10 @@ def run(arguments: Namespace) -> int:
         sentences,
         arguments.threshold,
     )
+    encoding = Encoding.given(arguments.encoding)
 
     def articles(path: Path) -> selection.Articles:
-        return lambda: tracked(read_articles(path), "Reading articles")
+        return lambda: tracked(read_articles(path, encoding), "Reading articles")
 
     keep_apart([arguments.articles, arguments.translated], [arguments.output])
     translated = articles(arguments.translated) if arguments.translated else None

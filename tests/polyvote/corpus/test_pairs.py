@@ -58,6 +58,21 @@ def test_a_quotation_keeps_its_marks(write):
     ]
 
 
+@pytest.mark.parametrize("header", ["", "en\tde\n"])
+@pytest.mark.parametrize(
+    ("line", "pair"),
+    [
+        ('"One\ttwo"\tEins', ("One two", "Eins")),
+        ('One\t"Eins\t""zwei"""', ("One", 'Eins "zwei"')),
+        ('"Yes, he said.\tJa, sagte er."', ('"Yes, he said.', 'Ja, sagte er."')),
+    ],
+)
+@pytest.mark.parametrize("score", ["", "\t0.9"])
+def test_a_tab_in_quotation_marks_is_text_unless_the_row_needs_it(write, header, line, pair, score):
+    content = f"{header}{line}\n{ROWS}".replace("\n", f"{score}\n")
+    assert read(write("a.tsv", content)) == [pair, *PAIRS]
+
+
 @given(st.lists(st.text('"a \t\n\u2028é').map(one_line), min_size=1))
 def test_a_row_is_one_line_that_reads_back(cells):
     [line] = row(*cells).decode().splitlines()
