@@ -12,6 +12,11 @@ COMMITTEE_HINT = (
     "With `committee = 1` under [voting], voting-2-audit asks the best system alone, "
     "and others only when it fails or is warned."
 )
+_DOMAIN_HINT = (
+    "What is learned with --domain serves the requests that name that domain. "
+    "Leave it out to serve all the others."
+)
+_ECOSYSTEM_HINT = "That decodes with the systems of polyvote.toml, or of the file that -e names."
 
 
 def advice(
@@ -24,7 +29,13 @@ def advice(
         if defeat := _defeat(evaluation.tasks[task.label], served):
             command = _command(task, ecosystem, has_domain=tasks_by_pair[task.pair] > 1)
             lines += [f"On {task.label}, {defeat}. To learn from the references:", f"  {command}"]
-    return [*lines, COMMITTEE_HINT] if lines else []
+    if not lines:
+        return []
+    if max(tasks_by_pair.values()) > 1:
+        lines.append(_DOMAIN_HINT)
+    if ecosystem is None:
+        lines.append(_ECOSYSTEM_HINT)
+    return [*lines, COMMITTEE_HINT]
 
 
 def _defeat(task: TaskFigures, served: str) -> str | None:

@@ -138,7 +138,9 @@ class Runner(ABC):
         self, source: str, target: str, task: str | None, domain: str | None, scope: str | None
     ) -> Callable[..., tuple[str, Request]]:
         """Return what makes a text, with any further fields, into a request of the task."""
-        task_id = self._default_task if task is None else task
+        # Scopes share nothing, so each has a default task of its own.
+        default = self._default_task if scope is None else f"{self._default_task}:{scope}"
+        task_id = default if task is None else task
 
         def addressed(text: str, **fields: Any) -> tuple[str, Request]:
             return task_id, Request(text, source, target, domain=domain, scope=scope, **fields)

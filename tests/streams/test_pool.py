@@ -4,7 +4,7 @@ import pytest
 
 from polyvote_streams.agent.table_format import is_pool_key
 from polyvote_streams.tasks.pool import MOST_KEYS
-from tests.streams.test_audit import CROWD, audit, decodes, favourite, translate
+from tests.streams.test_audit import CROWD, NOISE, audit, decodes, favourite, translate
 from tests.streams.test_recovery import Cluster
 from tests.support.machine import encoded
 
@@ -96,3 +96,26 @@ def test_the_table_holds_a_bounded_number_of_pools():
     cluster.requests += [(b"%d" % n, encoded("text", scope=str(n))) for n in range(MOST_KEYS + 50)]
     cluster.settle(owner, seconds=5)
     assert sum(map(is_pool_key, cluster.table)) == MOST_KEYS
+
+
+@pytest.mark.parametrize("policy", ["voting-2-real", "voting-2-binary"])
+def test_the_papers_policies_can_overturn_what_they_inherit(policy):
+    machine = audit(policy=policy, share=True)
+    translate(machine, 1500, task="first")
+    translate(machine, 1, task="second")
+    beliefs = machine.dispatcher.tasks["second"].state.pairs["en:de"].frozen.values()
+    assert 30 <= max(each.scores + each.successes + each.failures for each in beliefs) <= 31
+
+
+def test_the_pool_does_not_overwrite_a_young_tasks_feedback():
+    machine = audit(share=True)
+    translate(machine, 100, task="first")
+    machine.request("text " * 20, task="young", type="feedback", translation="a b c d")
+    machine.answer_all(dict.fromkeys(NOISE, "w x y z") | {"poor": "a b c d"})
+    knowledge = machine.dispatcher.tasks["young"].state.pairs["en:de"]
+    taught = knowledge.latest("poor").feedback_correction
+    for _ in range(20):
+        machine.request("text " * 20, task="other", type="feedback", translation="w x y z")
+        machine.answer_all(dict.fromkeys(NOISE, "w x y z") | {"poor": "a b c d"})
+    translate(machine, 5, task="young")
+    assert knowledge.latest("poor").feedback_correction == taught > 0

@@ -131,3 +131,19 @@ def test_no_warned_candidate_beats_an_unwarned_one_and_each_result_has_a_quality
         if result.system:
             assert 0 <= result.quality <= 1
             assert bool(result.warnings) == all(each.warnings for each in result.candidates)
+
+
+def test_early_warnings_do_not_unseat_the_best_by_references_for_good():
+    machine = audit(committee=1, references={"en:de": {"fair": 0.4, "good": 0.39, "best": 0.3}})
+
+    def marks(system, _random):
+        return {"warnings": ("numbers",)} if system == "fair" else {}
+
+    translate(machine, 6, marks=marks)
+    assert favourite(translate(machine, 1000)[-100:]) == "fair"
+
+
+def test_the_best_by_references_is_asked_alone_whatever_it_costs():
+    scores = {"fair": 0.4, "good": 0.39, "best": 0.3}
+    machine = audit(committee=1, references={"en:de": scores}, costs={"fair": 100})
+    assert {result.system for result in translate(machine, 10)} == {"fair"}

@@ -76,3 +76,11 @@ def test_what_is_protected_keeps_its_case():
         for recase in (in_capitals, in_sentence_case):
             for before, after in zip(parts, recase(" ".join(parts), "en").split(), strict=True):
                 assert after == before if before in kept else after.lower() == before.lower()
+
+
+def test_units_keep_their_case():
+    label = "TAKE 500 mg DAILY"
+    assert is_in_capitals(label)
+    assert in_sentence_case(label, "en") == "Take 500 mg daily"
+    assert in_capitals("Täglich 500 mg nehmen", "de", label) == "TÄGLICH 500 mg NEHMEN"
+    assert in_capitals("Täglich 5 g und 50 µg", "de", "5 G, 50 MCG") == "TÄGLICH 5 G UND 50 µg"

@@ -23,6 +23,9 @@ def faults(pair, source, translation):
         ("en:de", "Good morning.", "Good morning."),
         ("en:de", "Good morning.", "good Morning!"),
         ("en:de", "Thank you", "Thank you"),
+        ("en:de", "Hello!", "Hello!"),
+        ("en:fr", "Add to Cart", "Add to Cart"),
+        ("de:en", "Guten Morgen", "Guten Morgen"),
         ("en:de", "I agree.", "I agree."),
         ("en:de", "Tom is Irish.", "Tom is Irish."),
         ("en:de", "<g1>Save</g1> changes", "<g1>Save</g1> changes"),
@@ -50,6 +53,7 @@ def test_a_copy_is_untranslated(pair, source, translation):
     ("pair", "text"),
     [
         ("en:de", "Berlin"),
+        ("de:nl", "Hallo!"),
         ("en:de", "Angela Merkel"),
         ("de:en", "Angela Merkel"),
         ("en:de", "Ludwig van Beethoven"),
@@ -252,3 +256,20 @@ def test_an_ordinary_translation_loads_no_heavy_library():
 )
 def test_half_past_midnight_is_not_half_past_noon(translation, faults):
     assert plain_faults("It leaves at 12:30 am.", translation, Pair("en", "de")) == faults
+
+
+@pytest.mark.parametrize(
+    ("source", "wrong", "right"),
+    [
+        ("We close at 5:30 pm.", "Wir schließen um 5:30 Uhr.", "Wir schließen um 17:30 Uhr."),
+        ("We close at 5 pm.", "Wir schließen um 5 Uhr.", "Wir schließen um 5 Uhr nachmittags."),
+        ("It cost 2 billion.", "Es kostete 2 Billionen.", "Es kostete 2 Milliarden."),
+        ("It cost 1.5 million.", "Es kostete 1,5 Milliarden.", "Es kostete 1,5 Mio."),
+        ("Add ½ cup to 3 eggs.", "1/2 Tasse zu 4 Eiern geben.", "1/2 Tasse zu 3 Eiern geben."),
+        ("Add 1½ cups to 3 eggs.", "1,5 Tassen zu 4 Eiern.", "1,5 Tassen zu 3 Eiern."),
+        ("The flat has 50 m².", "Die Wohnung hat 60 m2.", "Die Wohnung hat 50 m2."),
+    ],
+)
+def test_what_stands_beside_the_digits_counts(source, wrong, right):
+    assert faults("en:de", source, wrong) == ("numbers",)
+    assert faults("en:de", source, right) == ()

@@ -66,3 +66,19 @@ def test_a_recording_is_replayed_however_it_was_saved(tmp_path):
 def test_a_recording_of_another_length_is_an_error(tmp_path):
     with pytest.raises(EcosystemError, match=r"systems.old.output: .* has 1 lines, but .* has 2"):
         recorded(tmp_path, b"one\ntwo\n", b"eins\n")
+
+
+def test_a_page_is_checked_unit_by_unit():
+    class Lazy(Shouting):
+        def translate(self, texts, pair):
+            self.batches.append(texts)
+            german = "Der Laden ist an jedem Tag der Woche bis spät geöffnet."
+            return Decoded([Draft(german if "shop" in text else text) for text in texts])
+
+    engine = Lazy()
+    done = "Wir freuen uns sehr auf Ihren Besuch und wünschen Ihnen einen schönen Tag."
+    page = f"<p>The shop is open until late on every day.</p><h2>Opening hours</h2><p>{done}</p>"
+    [answer] = LoadedSystem("lazy", engine, [PAIR]).answer([Job(0, PAIR, page, "html")])
+    assert answer.warnings == ("untranslated",)
+    assert done in answer.outcome
+    assert all(done not in batch for batch in engine.batches)

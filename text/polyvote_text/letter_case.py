@@ -15,6 +15,11 @@ from polyvote_text.word_splitting import split_words
 # What may be a code such as A4, the stand-in X1, or MAX_SIZE.
 _TOKEN = regex.compile(rf"(?:{SPACED_LETTER}|_)+")
 _SIGN_OF_A_CODE = re.compile(r"\d|[^_]_+[^_]")
+# Labels in capitals keep these in small letters, since mW is not MW.
+_UNIT = regex.compile(
+    r"(?<=\d\s?)(?:[µμnmcdk]?[glm]|[mcd]L|mcg|[µμmk](?:[sAVW]|Ah|Wh)|[kMG]?Hz|k[BJ]|kcal|oz|lbs?)\b"
+)
+_MICRO_UNIT = regex.compile(r"(?<!\p{L})[µμ][a-zA-Z]{1,3}\b")
 # Two may be a title or the end of a contraction: MR, WE'LL.
 _CONSONANTS = re.compile("(?!MRS)[B-DF-HJ-NP-TV-XZ]{3,}")
 _FEWEST_LETTERS_IN_A_WORD = 4
@@ -92,16 +97,22 @@ def in_sentence_case(text: str, language: str) -> str:
     return "".join(written)
 
 
-def in_capitals(text: str, language: str) -> str:
+def in_capitals(text: str, language: str, source: str = "") -> str:
+    """Units keep their case if the source's did. So does µg, whose capitals would read as mg."""
     code = Language.of(language).code
+    units = _UNIT if _UNIT.search(source) else _MICRO_UNIT
     return "".join(
         _in_capital_letters(piece.source, code) if piece.kind is Kind.TEXT else piece.source
-        for piece in _pieces(text)
+        for piece in _pieces(text, units)
     )
 
 
-def _pieces(text: str) -> list[Piece]:
-    return refined(prose_pieces(text), _codes)
+def _pieces(text: str, units: regex.Pattern[str] = _UNIT) -> list[Piece]:
+    def found_units(prose: str) -> Iterator[Found]:
+        for unit in units.finditer(prose):
+            yield *unit.span(), Piece(Kind.WORD, unit[0])
+
+    return refined(refined(prose_pieces(text), found_units), _codes)
 
 
 def _codes(text: str) -> Iterator[Found]:

@@ -21,8 +21,10 @@ from polyvote_schemas.errors import EcosystemError
 from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Failure
 from polyvote_schemas.work import Answer, Job
-from polyvote_text.checks.plain_faults import plain_faults
-from polyvote_text.words import words_of
+from polyvote_text.checks.plain_faults import PLAIN_FAULTS, plain_faults
+from polyvote_text.language_detection import is_already_translated
+from polyvote_text.markup.numbered_tags import without_tags
+from polyvote_text.words import words_side_by_side
 from polyvote_workers import metrics
 from polyvote_workers.engines.drafts import Draft, Reply
 from polyvote_workers.engines.engine import Engine
@@ -131,7 +133,13 @@ class LoadedSystem:
             message = f"this worker's ecosystem gives {self.name} no {pair}"
             return Failure("unsupported_pair", message, retryable=True)
         if format == "html" and not self._takes_html:
-            return (yield from plan_html(text, pair, self._engine.plan))
+            return (yield from plan_html(text, pair, self._plan_unit))
+        return (yield from self._engine.plan(text, pair))
+
+    def _plan_unit(self, text: str, pair: Pair) -> InputPlan[Reply]:
+        """The task has asked only whether the page as a whole needs translating."""
+        if self._is_checked and is_already_translated(without_tags(text), pair):
+            return Draft(text)
         return (yield from self._engine.plan(text, pair))
 
     def decode(self, inputs: list[Input]) -> list[Any]:
@@ -183,8 +191,12 @@ class LoadedSystem:
 
 
 def _warnings(job: Job, draft: Draft) -> tuple[str, ...]:
-    source, translation = words_of(job.text, job.format), words_of(draft.text, job.format)
-    faults = plain_faults(source, translation, job.pair)
+    found = {
+        fault
+        for source, translation in words_side_by_side(job.text, draft.text, job.format)
+        for fault in plain_faults(source, translation, job.pair)
+    }
+    faults = tuple(fault for fault in PLAIN_FAULTS if fault in found)
     return (*faults, "forced_term") if draft.has_forced_term else faults
 
 

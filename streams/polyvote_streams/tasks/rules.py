@@ -107,6 +107,13 @@ class Rules:
             found.append(
                 f"{self.voting.policy} ignores priors and reference scores; use voting-2-audit"
             )
+        if self.voting.policy == "voting-2-audit" and self.voting.committee == 1:
+            found += [
+                f"committee = 1 asks the best system alone, but {pair} has no reference scores "
+                "for requests with no domain; run `polyvote calibrate --reference`"
+                for pair, names in self.systems_by_pair.items()
+                if len(names) > 1 and PriorsKey(pair) not in self._reference_scores
+            ]
         return found
 
 

@@ -105,7 +105,8 @@ class Task:
     def _begin_round_if_due(self) -> None:
         state = self.state
         if state.settled == state.round_end:
-            is_young = state.settled < _PLACES_THAT_FOLLOW_THE_POOL
+            # A task's own feedback says more than the pool, which would overwrite it.
+            is_young = state.settled < _PLACES_THAT_FOLLOW_THE_POOL and not state.feedback
             end = self._rules.round_end(state.settled)
             state.begin_round(end, awaits_pool=is_young and self._rules.voting.share)
 

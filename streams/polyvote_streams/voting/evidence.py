@@ -94,11 +94,13 @@ def after_feedback(beliefs: Beliefs, lesson: Lesson) -> Beliefs:
 def after_checks(beliefs: Beliefs, checked: Sequence[str], lesson: Lesson) -> Beliefs:
     """Learn how often each of the `checked` systems has a warning that another avoids."""
     learned = dict(beliefs)
-    for system in checked:
-        belief = beliefs[system]
-        mean = Mean(belief.warned_share, belief.checks).faded(1 / _WARNINGS_HALF_LIFE_REQUESTS)
-        mean = mean.joined(1.0 if system in lesson.warned else 0.0, weight=1)
-        learned[system] = replace(belief, warned_share=mean.value, checks=mean.weight)
+    for system, belief in beliefs.items():
+        # Warnings fade for a system that is not asked too, or it would never be asked again.
+        if system in checked or belief.warned_share:
+            mean = Mean(belief.warned_share, belief.checks).faded(1 / _WARNINGS_HALF_LIFE_REQUESTS)
+            if system in checked:
+                mean = mean.joined(1.0 if system in lesson.warned else 0.0, weight=1)
+            learned[system] = replace(belief, warned_share=mean.value, checks=mean.weight)
     return learned
 
 

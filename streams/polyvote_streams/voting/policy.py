@@ -7,6 +7,9 @@ from typing import ClassVar, NamedTuple
 
 from msgspec import Struct
 
+# What other tasks learned counts as no more scores than this, so that a task can overturn it.
+MOST_INHERITED_SCORES = 30
+
 
 class Belief(Struct, frozen=True, omit_defaults=True, gc=False):
     """What a task knows of one system. Each policy keeps its own fields, and leaves the rest."""

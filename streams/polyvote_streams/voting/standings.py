@@ -24,7 +24,7 @@ _DIFFIDENCE_PER_NAT = 2.0
 # Good translations raise warnings too, now and then.
 _EXCUSED_SHARE = 0.05
 _COST_IF_ALWAYS_WARNED = 0.3
-_CHECKS_TO_HALF_BELIEVE = 5
+_CHECKS_TO_HALF_BELIEVE = 20
 
 
 class Standing(NamedTuple):

@@ -55,7 +55,7 @@ class Voting2Audit(Policy):
 
     def plan(self, beliefs: Mapping[str, Belief], facts: RequestFacts, random: Random) -> Ballot:
         standing = standings(beliefs, facts)
-        handicaps = prices.handicaps(facts.costs)
+        handicaps = self._handicaps(facts)
         shuffled = random.sample(list(beliefs), len(beliefs))
         leader, *others = _best_first(
             {name: standing[name].expertise - handicaps[name] for name in shuffled}
@@ -72,6 +72,12 @@ class Voting2Audit(Policy):
         audit = alone._replace(ranking=[leader, *rivals], committee=seats, doubts=())
         is_thrifty = not (facts.is_feedback or self._is_opening(facts))
         return prices.with_dear_seats_in_doubt(audit, facts.costs) if is_thrifty else audit
+
+    def _handicaps(self, facts: RequestFacts) -> dict[str, float]:
+        if self.committee == 1 and facts.reference_scores:
+            # The user has asked for the best system alone, whatever it costs.
+            return dict.fromkeys(facts.costs, 0.0)
+        return prices.handicaps(facts.costs)
 
     def _lone_ballot(self, ranking: list[str], standing: Mapping[str, Standing]) -> Ballot:
         return Ballot(
@@ -139,7 +145,7 @@ class Voting2Audit(Policy):
         if ballot.committee == 1:
             # Any others came in because the leader erred, so they are no fair comparison.
             leader = min(lesson.answered, key=ballot.ranking.index)
-            return evidence.after_checks({leader: beliefs[leader]}, [leader], lesson)
+            return evidence.after_checks(dict(beliefs), [leader], lesson)
         learned = evidence.after_checks(dict(beliefs), lesson.answered, lesson)
         learned = evidence.after_audit(learned, lesson)
         learned = evidence.after_confidences(learned, lesson)

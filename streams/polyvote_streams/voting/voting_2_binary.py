@@ -7,7 +7,13 @@ from random import Random
 
 from msgspec.structs import replace
 
-from polyvote_streams.voting.policy import Ballot, Belief, Estimate, PaperPolicy
+from polyvote_streams.voting.policy import (
+    MOST_INHERITED_SCORES,
+    Ballot,
+    Belief,
+    Estimate,
+    PaperPolicy,
+)
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,14 @@ class Voting2Binary(PaperPolicy):
         if random.random() < agreement:
             return replace(belief, successes=belief.successes + 1)
         return replace(belief, failures=belief.failures + 1)
+
+    def inherited(self, pooled: Belief) -> Belief:
+        """The same share of successes, from fewer trials."""
+        trials = pooled.successes + pooled.failures
+        if trials <= MOST_INHERITED_SCORES:
+            return pooled
+        successes = round(MOST_INHERITED_SCORES * pooled.successes / trials)
+        return replace(pooled, successes=successes, failures=MOST_INHERITED_SCORES - successes)
 
     def estimate(self, belief: Belief) -> Estimate:
         trials = belief.successes + belief.failures + 2

@@ -7,7 +7,13 @@ from random import Random
 
 from msgspec.structs import replace
 
-from polyvote_streams.voting.policy import Ballot, Belief, Estimate, PaperPolicy
+from polyvote_streams.voting.policy import (
+    MOST_INHERITED_SCORES,
+    Ballot,
+    Belief,
+    Estimate,
+    PaperPolicy,
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,13 @@ class Voting2Real(PaperPolicy):
         mean = belief.mean + (agreement - belief.mean) / scores
         deviations = belief.squared_deviations + (agreement - belief.mean) * (agreement - mean)
         return replace(belief, scores=scores, mean=mean, squared_deviations=deviations)
+
+    def inherited(self, pooled: Belief) -> Belief:
+        """The same mean and variance, from fewer scores."""
+        if pooled.scores <= MOST_INHERITED_SCORES:
+            return pooled
+        deviations = pooled.squared_deviations * (MOST_INHERITED_SCORES - 1) / (pooled.scores - 1)
+        return replace(pooled, scores=MOST_INHERITED_SCORES, squared_deviations=deviations)
 
     def estimate(self, belief: Belief) -> Estimate | None:
         return Estimate(belief.mean, _standard_error(belief)) if belief.scores else None

@@ -93,3 +93,12 @@ def test_two_systems_get_a_warning(recordings, caplog):
     recordings.rewrite(systems=["best", "good"])
     Translator(recordings.path)
     assert "only two systems serve en:de" in caplog.text
+
+
+def test_each_scope_has_a_default_task_of_its_own(recordings):
+    with Translator(recordings.path) as translator:
+        results = [
+            translator.translate(recordings.sources[0], source="en", target="de", scope=scope)
+            for scope in (None, "acme", "globex", "acme")
+        ]
+    assert [result.sequence for result in results] == [0, 0, 0, 1]

@@ -12,25 +12,30 @@ from polyvote_schemas.languages import Pair
 from polyvote_text.numbers.digits import (
     Number,
     numbers_in_digits,
+    scales_by_number,
     with_usual_digits,
     written_numbers,
 )
 from polyvote_text.numbers.in_words import HALF, LARGEST_LISTED, numbers_in_words, spells_out
 from polyvote_text.numbers.readings import Reading, Value
 from polyvote_text.numbers.spelling import can_spell
-from polyvote_text.numbers.times import makes_noon_of_midnight
+from polyvote_text.numbers.times import is_twelve_hours_out
 
 _DIGIT = re.compile(r"\d")
 _FEWEST_DIGITS_TO_REGROUP = 4
+_FRACTION_SIGN = re.compile("[¼-¾⅐-⅞]")
+_FRACTION = re.compile(r"\d{0,4} ?[¼-¾⅐-⅞]|\b(?:\d{1,4} )?\d/\d\b|\b\d{1,4}[.,](?:5|25|75)\b")
+_POWER_OF_A_UNIT = re.compile(r"(?<=m)\^?[23]\b")
 
 _numbers_of_source = lru_cache(maxsize=64)(numbers_in_digits)
 
 
 def has_wrong_numbers(source: str, translation: str, pair: Pair) -> bool:
-    if not (_DIGIT.search(source) or _DIGIT.search(translation)):
+    if source == translation or not (_DIGIT.search(source) or _DIGIT.search(translation)):
         return False
     source, translation = with_usual_digits(source), with_usual_digits(translation)
-    if makes_noon_of_midnight(source, translation):
+    source, translation = _without_what_signs_stand_for(source, translation)
+    if is_twelve_hours_out(source, translation) or _changes_a_scale(source, translation, pair):
         return True
     if sorted(written_numbers(source)) == sorted(written_numbers(translation)):
         return False
@@ -45,6 +50,23 @@ def has_wrong_numbers(source: str, translation: str, pair: Pair) -> bool:
         _are_found(dropped, added, translation, pair.target)
         and _are_found(added, dropped, source, pair.source)
     )
+
+
+def _without_what_signs_stand_for(source: str, translation: str) -> tuple[str, str]:
+    """The signs in ½ and m² are no digits, but the other side may write them so: 1/2, 0.5, m2."""
+    patterns = [_POWER_OF_A_UNIT]
+    if _FRACTION_SIGN.search(source + translation):
+        patterns.append(_FRACTION)
+    for pattern in patterns:
+        source, translation = pattern.sub(" ", source), pattern.sub(" ", translation)
+    return source, translation
+
+
+def _changes_a_scale(source: str, translation: str, pair: Pair) -> bool:
+    """As where 2 billion becomes 2 Billionen, which is a thousand times as much."""
+    before = scales_by_number(source, pair.source)
+    after = scales_by_number(translation, pair.target) if before else {}
+    return any(before[number].isdisjoint(after[number]) for number in before.keys() & after.keys())
 
 
 def _left_over(before: list[Number], after: list[Number]) -> tuple[list[Number], list[Number]]:

@@ -1,6 +1,6 @@
 """Whether a translation leaves its source, or a good part of it, as it was.
 
-Names may rightly stay. They are told from other words by their capitals alone.
+Names may rightly stay. They are told from other words by their capitals, and by a short list.
 """
 
 import re
@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from polyvote_schemas.languages import Pair
 from polyvote_text.alphabets import letters_foreign_to
+from polyvote_text.checks.everyday_words import must_be_translated
 from polyvote_text.language_detection import is_already_translated
 from polyvote_text.languages import Language
 from polyvote_text.relatives import are_one_language, may_share_words
@@ -58,6 +59,8 @@ def _keeps_its_script(translation: str, pair: Pair) -> bool:
 
 def _is_copied(source: str, translation: str, pair: Pair) -> bool:
     before, after = _wording(source), _wording(translation)
+    if before.folded == after.folded and _begins_with_an_everyday_word(before, pair):
+        return True
     if before.neighbours.isdisjoint(after.neighbours):
         return False
     if may_share_words(*pair):
@@ -66,6 +69,14 @@ def _is_copied(source: str, translation: str, pair: Pair) -> bool:
     if before.folded == after.folded:
         return not _may_be_a_name(before, pair.source)
     return _is_mostly_copied(before, after) or _has_a_copied_sentence(before, after, pair)
+
+
+def _begins_with_an_everyday_word(wording: _Wording, pair: Pair) -> bool:
+    return (
+        bool(wording.words)
+        and not may_share_words(*pair)
+        and must_be_translated(wording.folded[0], *pair)
+    )
 
 
 @lru_cache(maxsize=256)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from polyvote_text.numbers.conventions import decimal_sign, scale_words
 from polyvote_text.numbers.readings import Reading
 from polyvote_text.numbers.times import times, years
+from polyvote_text.scripts import size_in_letters
 
 
 class Number(NamedTuple):
@@ -58,6 +59,19 @@ def _usual(match: re.Match[str]) -> str:
 
 def written_numbers(text: str) -> list[str]:
     return [match[0] for match in _NUMBER.finditer(text)]
+
+
+def scales_by_number(text: str, language: str) -> dict[str, set[int]]:
+    """What each number, as it is written, is multiplied by where a word such as "million" follows.
+
+    A letter or two is more often a unit, and is left out.
+    """
+    scales: dict[str, set[int]] = {}
+    for match in _NUMBER.finditer(text):
+        scale, end = _scale_at(text, match.end(), language)
+        if size_in_letters(text[match.end() : end]) > 2:
+            scales.setdefault(match[0].replace(",", "."), set()).add(scale)
+    return scales
 
 
 def numbers_in_digits(text: str, language: str) -> list[Number]:

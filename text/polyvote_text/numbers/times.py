@@ -21,6 +21,11 @@ _NOON = re.compile(r"\b12(?:[:.][0-5]\d)? ?p\.? ?m\b", re.IGNORECASE)
 _TWELVE_HUNDRED_HOURS = re.compile(
     r"\b12(?:[:.][0-5]\d)? ?(?:uhr|heures|hod|h ?(?:[0-5]\d)?)\b(?! \w)", re.IGNORECASE
 )
+_HOUR = r"(?<![\d:.])0?([1-9]|1[01])(?:[:.][0-5]\d)? ?"
+_HOUR_BEFORE_NOON = re.compile(rf"{_HOUR}a\.? ?m\b", re.IGNORECASE)
+_HOUR_AFTER_NOON = re.compile(rf"{_HOUR}p\.? ?m\b", re.IGNORECASE)
+_HOUR_OF_TWENTY_FOUR = re.compile(rf"{_HOUR}(?:uhr|heures|h ?(?:[0-5]\d)?)\b", re.IGNORECASE)
+_LATE_IN_THE_DAY = re.compile(r"mittag|abend|nacht|midi|soir|nuit|\bp\.? ?m\b", re.IGNORECASE)
 _DECADE = re.compile(r"(?:1[89]|20)\d0(?:'?s|er| ?年代)")
 # As in '98, 1981-87, 3/4/24 and 22年.
 _SHORT_YEAR = re.compile(
@@ -50,10 +55,25 @@ def times(match: re.Match[str], is_decimal: bool) -> Iterator[Reading]:
                 yield from [(Decimal(each),), _on_the_hour(each)]
 
 
-def makes_noon_of_midnight(source: str, translation: str) -> bool:
-    """Whether 12:30 am has become 12.30 Uhr, which has the same digits and is twelve hours out."""
+def is_twelve_hours_out(source: str, translation: str) -> bool:
+    """Whether a time keeps its digits on the 24-hour clock, where they mean another time."""
+    return _makes_noon_of_midnight(source, translation) or _makes_morning_of_evening(
+        source, translation
+    )
+
+
+def _makes_noon_of_midnight(source: str, translation: str) -> bool:
+    """12:30 am is not 12.30 Uhr."""
     is_midnight = _MIDNIGHT.search(source) and not _NOON.search(source)
     return bool(is_midnight and _TWELVE_HUNDRED_HOURS.search(translation))
+
+
+def _makes_morning_of_evening(source: str, translation: str) -> bool:
+    """5:30 pm is not 5:30 Uhr, unless a word says that it is late in the day."""
+    late = set(_HOUR_AFTER_NOON.findall(source)) - set(_HOUR_BEFORE_NOON.findall(source))
+    if not late or _LATE_IN_THE_DAY.search(translation):
+        return False
+    return not late.isdisjoint(_HOUR_OF_TWENTY_FOUR.findall(translation))
 
 
 def _on_the_hour(hour: int) -> Reading:

@@ -34,7 +34,7 @@ def ask(text: str, languages: Pair) -> Plan[Reply]:
         reply = yield from _ask_whole(in_sentence_case(text, languages.source), languages)
         if isinstance(reply, Failure):
             return reply
-        return reply._replace(text=in_capitals(reply.text, languages.target))
+        return reply._replace(text=in_capitals(reply.text, languages.target, text))
     if _WORDS_IN_CAPITALS.search(text):
         segments = list(split_sentences(text, languages.source))
         if any(map(_is_sentence_in_capitals, segments)) and len(segments) > 1:
