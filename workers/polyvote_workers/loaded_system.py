@@ -9,28 +9,24 @@ import msgspec
 from msgspec.structs import replace
 
 from polyvote_schemas import limits
-from polyvote_schemas.ecosystem import (
-    LibreTranslateSystem,
-    OpenAISystem,
-    Protection,
-    PythonSystem,
-    RecordedSystem,
-    System,
-)
+from polyvote_schemas.ecosystem import Protection, RecordedSystem, System
 from polyvote_schemas.errors import EcosystemError
 from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Failure
 from polyvote_schemas.work import Answer, Job
-from polyvote_text.checks.plain_faults import plain_faults
-from polyvote_text.words import words_of
+from polyvote_text.checks.plain_faults import PLAIN_FAULTS, plain_faults
+from polyvote_text.language_detection import is_already_translated
+from polyvote_text.markup.numbered_tags import without_tags
+from polyvote_text.words import words_side_by_side
 from polyvote_workers import metrics
 from polyvote_workers.engines.drafts import Draft, Reply
 from polyvote_workers.engines.engine import Engine
-from polyvote_workers.engines.python import PythonEngine
+from polyvote_workers.engines.loading import load_engine
 from polyvote_workers.engines.recorded import RecordedEngine
-from polyvote_workers.engines.staged import Input, InputPlan, WholeTexts, all_at_once, staged
+from polyvote_workers.engines.staged import Input, InputPlan, all_at_once, staged
 from polyvote_workers.html_jobs import plan_html
 from polyvote_workers.recent_replies import Question, RecentReplies
+from polyvote_workers.usage.meter import Meter
 
 _log = logging.getLogger(__name__)
 _NO_GLOSSARIES = Protection({})
@@ -52,28 +48,9 @@ def load_system(
 
 def _named_engine(name: str, system: System) -> Engine:
     try:
-        return _load_engine(system)
+        return load_engine(system, Meter(name))
     except EcosystemError as error:
         raise EcosystemError(f"systems.{name}.{error}") from error
-
-
-def _load_engine(system: System) -> Engine:
-    if isinstance(system, RecordedSystem):
-        return RecordedEngine(system)
-    if isinstance(system, PythonSystem):
-        return PythonEngine(system)
-    # The rest are imported late, since their libraries are slow to load.
-    if isinstance(system, OpenAISystem):
-        from polyvote_workers.engines.remote.openai import OpenAIEngine
-
-        return WholeTexts(OpenAIEngine(system), system.concurrency)
-    if isinstance(system, LibreTranslateSystem):
-        from polyvote_workers.engines.remote.libretranslate import LibreTranslateEngine
-
-        return WholeTexts(LibreTranslateEngine(system), system.concurrency)
-    from polyvote_workers.engines.ctranslate2 import CTranslate2Engine
-
-    return CTranslate2Engine(system)
 
 
 class LoadedSystem:
@@ -131,7 +108,13 @@ class LoadedSystem:
             message = f"this worker's ecosystem gives {self.name} no {pair}"
             return Failure("unsupported_pair", message, retryable=True)
         if format == "html" and not self._takes_html:
-            return (yield from plan_html(text, pair, self._engine.plan))
+            return (yield from plan_html(text, pair, self._plan_unit))
+        return (yield from self._engine.plan(text, pair))
+
+    def _plan_unit(self, text: str, pair: Pair) -> InputPlan[Reply]:
+        """The task has asked only whether the page as a whole needs translating."""
+        if self._is_checked and is_already_translated(without_tags(text), pair):
+            return Draft(text)
         return (yield from self._engine.plan(text, pair))
 
     def decode(self, inputs: list[Input]) -> list[Any]:
@@ -183,8 +166,12 @@ class LoadedSystem:
 
 
 def _warnings(job: Job, draft: Draft) -> tuple[str, ...]:
-    source, translation = words_of(job.text, job.format), words_of(draft.text, job.format)
-    faults = plain_faults(source, translation, job.pair)
+    found = {
+        fault
+        for source, translation in words_side_by_side(job.text, draft.text, job.format)
+        for fault in plain_faults(source, translation, job.pair)
+    }
+    faults = tuple(fault for fault in PLAIN_FAULTS if fault in found)
     return (*faults, "forced_term") if draft.has_forced_term else faults
 
 
