@@ -1,4 +1,4 @@
-"""Approved translations in SQLite. Nothing is held in RAM, and no lookup reads more than a few rows.
+"""Approved translations in SQLite. None is held in RAM, and a lookup reads only a few rows.
 
 A row's id is its turn: of two approvals that serve a text, the one with the higher id is the later.
 """
@@ -70,7 +70,8 @@ class Index:
         slot = slot_of(scope, words_digest)
         with self.database.reading() as connection:
             rows = connection.execute(
-                f"SELECT variant, {_COLUMNS} FROM approved WHERE slot = ? AND scope IS ? ORDER BY id",
+                f"SELECT variant, {_COLUMNS} FROM approved "
+                "WHERE slot = ? AND scope IS ? ORDER BY id",
                 (slot, scope),
             )
             return {Key(slot, variant): _approval(row) for variant, *row in rows}
@@ -149,7 +150,8 @@ def write(connection: sqlite3.Connection, keys: Iterable[Key], rows: list[tuple[
     old = sorted(row for key in keys for row in connection.execute(finding, key))
     [(last_id,)] = connection.execute("SELECT coalesce(max(id), 0) FROM approved")
     connection.executemany(
-        "INSERT INTO approved_by_sketch (approved_by_sketch, rowid, sketch) VALUES ('delete', ?, ?)",
+        "INSERT INTO approved_by_sketch (approved_by_sketch, rowid, sketch) "
+        "VALUES ('delete', ?, ?)",
         old,
     )
     connection.executemany("DELETE FROM approved WHERE id = ?", [row[:1] for row in old])
