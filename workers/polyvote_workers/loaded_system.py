@@ -48,7 +48,7 @@ def load_system(
 
 def _named_engine(name: str, system: System) -> Engine:
     try:
-        return load_engine(system, Meter(name))
+        return load_engine(name, system, Meter(name))
     except EcosystemError as error:
         raise EcosystemError(f"systems.{name}.{error}") from error
 

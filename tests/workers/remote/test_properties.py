@@ -5,19 +5,21 @@ from hypothesis import strategies as st
 
 from polyvote_schemas.languages import Pair
 from polyvote_workers.engines.remote.allowance import Allowance
-from polyvote_workers.engines.remote.portions import in_portions
+from polyvote_workers.engines.remote.portions import Original, in_portions
 
 WORDS = st.sampled_from(["One", "two", "3", "four.", "five,", "six?\n", "\n\n", " ", "x" * 70])
 
 
 @given(st.lists(st.lists(WORDS, max_size=60).map(" ".join), max_size=4), st.integers(20, 200))
 def test_passages_fit_are_sent_once_and_add_up_to_the_text(texts, most):
-    async def echo(passages):
+    def echo(portions):
+        passages = [portion.text for portion in portions]
         assert len(set(passages)) == len(passages)
         assert all(len(p) <= most and p == p.strip() and p.upper() != p for p in passages)
-        return passages
+        return [asyncio.sleep(0, passage) for passage in passages]
 
-    assert asyncio.run(in_portions(texts, Pair("en", "de"), most, echo)) == texts
+    replies = asyncio.run(in_portions(list(map(Original, texts)), Pair("en", "de"), most, echo))
+    assert [reply.text for reply in replies] == texts
 
 
 @given(st.lists(st.tuples(st.integers(1, 10), st.integers(0, 70)), max_size=30))

@@ -1,34 +1,24 @@
 """Make the engine that a system's settings ask for."""
 
-from polyvote_schemas.ecosystem import (
-    LibreTranslateSystem,
-    OpenAISystem,
-    PythonSystem,
-    RecordedSystem,
-    System,
-)
+from polyvote_schemas.ecosystem import PythonSystem, RecordedSystem, RemoteSystem, System
 from polyvote_workers.engines.engine import Engine
 from polyvote_workers.engines.python import PythonEngine
 from polyvote_workers.engines.recorded import RecordedEngine
-from polyvote_workers.engines.staged import WholeTexts
+from polyvote_workers.engines.remote_texts import RemoteTexts
 from polyvote_workers.usage.meter import Meter
 
 
-def load_engine(system: System, meter: Meter) -> Engine:
+def load_engine(name: str, system: System, meter: Meter) -> Engine:
     """A remote engine tells `meter` of each of its calls. Any other is metered by its batches."""
     if isinstance(system, RecordedSystem):
         return RecordedEngine(system)
     if isinstance(system, PythonSystem):
         return PythonEngine(system)
     # The rest are imported late, since their libraries are slow to load.
-    if isinstance(system, OpenAISystem):
-        from polyvote_workers.engines.remote.openai import OpenAIEngine
+    if isinstance(system, RemoteSystem):
+        from polyvote_workers.engines.remote.loading import load_remote
 
-        return WholeTexts(OpenAIEngine(system), system.concurrency)
-    if isinstance(system, LibreTranslateSystem):
-        from polyvote_workers.engines.remote.libretranslate import LibreTranslateEngine
-
-        return WholeTexts(LibreTranslateEngine(system), system.concurrency)
+        return RemoteTexts(load_remote(name, system, meter), system.concurrency)
     from polyvote_workers.engines.ctranslate2 import CTranslate2Engine
 
     return CTranslate2Engine(system)

@@ -14,6 +14,7 @@ from polyvote_workers.engines.remote.lists import Limits, ListEngine
 from polyvote_workers.engines.remote.parameters import check_parameters
 from polyvote_workers.engines.remote.problems import Api, Cause, ErrorAnswer
 from polyvote_workers.engines.remote.service import Call
+from polyvote_workers.usage.meter import Meter
 
 # A request may have 50,000 characters, but the free tier takes only 33,300 in a minute.
 _LIST_BYTES = 30_000
@@ -66,12 +67,12 @@ def route_for(system: AzureSystem) -> str:
 class AzureEngine(ListEngine):
     markup = Html()
 
-    def __init__(self, system: AzureSystem, name: str) -> None:
+    def __init__(self, name: str, system: AzureSystem, meter: Meter) -> None:
         check_parameters(system.parameters, {"api-version", "from", "textType", "to"})
         credentials = "the API key, and that `region` is its resource's"
         api = Api(route_for(system), _cause_of, "Ocp-Apim-Subscription-Key", "", credentials)
         limits = Limits(system.batch_texts, system.max_characters, _LIST_BYTES)
-        super().__init__(name, system, api, limits)
+        super().__init__(name, system, meter, api, limits)
         self._parameters = system.parameters
         self._headers = {"Ocp-Apim-Subscription-Region": system.region} if system.region else {}
 

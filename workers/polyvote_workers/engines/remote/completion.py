@@ -8,6 +8,7 @@ from msgspec import Struct
 from polyvote_schemas.messages import Failure
 from polyvote_schemas.work import Outcome
 from polyvote_workers.engines.remote.problems import bad_answer
+from polyvote_workers.engines.remote.service import Reading
 
 # Models that have no `refusal` field decline in the content, and mostly in English.
 _DECLINES = re.compile(
@@ -34,28 +35,38 @@ class _Choice(Struct):
     finish_reason: str | None = None
 
 
-class Usage(Struct):
+class _Usage(Struct):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
 
 
 class _Completion(Struct):
     choices: list[_Choice]
-    usage: Usage | None = None
+    usage: _Usage | None = None
 
 
-def read_completion(body: bytes, original: str, is_into_english: bool) -> tuple[Outcome, Usage]:
+def read_completion(body: bytes, original: str, is_into_english: bool) -> Reading[str]:
     try:
         completion = msgspec.json.decode(body, type=_Completion)
         choice = completion.choices[0]
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, IndexError):
-        return bad_answer("is not a chat completion"), Usage()
+        return Reading(bad_answer("is not a chat completion"))
     outcome = _outcome(choice, original)
     # Such words are a fair translation where the original says so, or may do in its own language.
     may_say_so = is_into_english or _DECLINES.search(original)
     if isinstance(outcome, str) and not may_say_so and _DECLINES.match(outcome):
         outcome = _REFUSED
-    return outcome, completion.usage or Usage()
+    usage = completion.usage or _Usage()
+    reported = (max(tokens or 0, 0) for tokens in (usage.prompt_tokens, usage.completion_tokens))
+    return Reading(outcome, _content(choice), *reported)
+
+
+def _content(choice: _Choice) -> str:
+    content = (choice.message or _Message()).content or ""
+    if isinstance(content, str):
+        return content
+    blocks = [block.text for block in content if block.type == "text"]
+    return "".join(block for block in blocks if isinstance(block, str))
 
 
 def _outcome(choice: _Choice, original: str) -> Outcome:
@@ -66,10 +77,7 @@ def _outcome(choice: _Choice, original: str) -> Outcome:
         return Failure("cut_off", f"the answer is incomplete (finish_reason: {reason})")
     if reason not in ("stop", "eos", "eos_token"):
         return bad_answer(f"did not finish (finish_reason: {str(reason)[:40]})")
-    text = message.content or ""
-    if not isinstance(text, str):
-        blocks = [block.text for block in text if block.type == "text"]
-        text = "".join(block for block in blocks if isinstance(block, str))
+    text = _content(choice)
     if "think>" in original:
         return text.strip()
     # Without a reasoning parser, a server leaves the model's thoughts in front of the answer.

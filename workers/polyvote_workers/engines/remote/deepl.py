@@ -11,6 +11,7 @@ from polyvote_workers.engines.remote.lists import Limits, ListEngine
 from polyvote_workers.engines.remote.parameters import check_parameters
 from polyvote_workers.engines.remote.problems import Api, Cause, ErrorAnswer
 from polyvote_workers.engines.remote.service import Call
+from polyvote_workers.usage.meter import Meter
 
 # A whole request may have 128 KiB, which its parameters share.
 _LIST_BYTES = 100_000
@@ -53,10 +54,10 @@ _API = Api("/v2/translate", _cause_of, "Authorization", "DeepL-Auth-Key ")
 class DeepLEngine(ListEngine):
     markup = Xml()
 
-    def __init__(self, system: DeepLSystem, name: str) -> None:
+    def __init__(self, name: str, system: DeepLSystem, meter: Meter) -> None:
         check_parameters(system.parameters, {"source_lang", "tag_handling", "target_lang", "text"})
         limits = Limits(system.batch_texts, system.max_characters, _LIST_BYTES)
-        super().__init__(name, system, _API, limits)
+        super().__init__(name, system, meter, _API, limits)
         self._parameters = system.parameters
 
     def _call_for(self, texts: list[str], pair: Pair, *, is_markup: bool) -> Call:

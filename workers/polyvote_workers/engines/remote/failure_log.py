@@ -27,6 +27,8 @@ class FailureLog:
         self._failures_in_a_row = 0
 
     def failed(self, problem: Problem, texts: Sequence[str]) -> None:
+        if problem.cause is Cause.BUDGET:
+            return  # The meter has said so.
         code, now = problem.failure.code, time.monotonic()
         self._failures_in_a_row += 1
         is_repeated = self._failures_in_a_row >= _TEXTS_FAULTS_BEFORE_WARNING

@@ -11,6 +11,7 @@ from polyvote_workers.engines.remote.lists import Limits, ListEngine
 from polyvote_workers.engines.remote.parameters import check_parameters
 from polyvote_workers.engines.remote.problems import Api, Cause, ErrorAnswer
 from polyvote_workers.engines.remote.service import Call
+from polyvote_workers.usage.meter import Meter
 
 # A request may have 100,000 bytes, but Google advises far less, for the sake of its latency.
 _LIST_BYTES = 25_000
@@ -60,10 +61,10 @@ _API = Api("/language/translate/v2", _cause_of, "X-Goog-Api-Key")
 class GoogleEngine(ListEngine):
     markup = Html()
 
-    def __init__(self, system: GoogleSystem, name: str) -> None:
+    def __init__(self, name: str, system: GoogleSystem, meter: Meter) -> None:
         check_parameters(system.parameters, {"format", "key", "q", "source", "target"})
         limits = Limits(system.batch_texts, system.max_characters, _LIST_BYTES)
-        super().__init__(name, system, _API, limits)
+        super().__init__(name, system, meter, _API, limits)
         self._parameters = system.parameters
 
     def _call_for(self, texts: list[str], pair: Pair, *, is_markup: bool) -> Call:

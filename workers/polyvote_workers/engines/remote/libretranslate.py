@@ -10,6 +10,7 @@ from polyvote_schemas.languages import Pair
 from polyvote_workers.engines.remote.lists import Limits, ListEngine
 from polyvote_workers.engines.remote.problems import Api, Cause, ErrorAnswer, Problem
 from polyvote_workers.engines.remote.service import Call
+from polyvote_workers.usage.meter import Meter
 
 # The same words serve for the length of a list and for that of a text.
 _OVER_LIMIT = re.compile(r"request \((\d{1,9})\) exceeds text limit \((\d{1,9})\)")
@@ -30,11 +31,11 @@ def _cause_of(answer: ErrorAnswer) -> Cause | None:
 
 
 class LibreTranslateEngine(ListEngine):
-    def __init__(self, system: LibreTranslateSystem, name: str = "libretranslate") -> None:
+    def __init__(self, name: str, system: LibreTranslateSystem, meter: Meter) -> None:
         # The server counts each text of a list as a request.
         most_texts = min(system.batch_texts, system.requests_per_minute or system.batch_texts)
         limits = Limits(most_texts, system.max_characters)
-        super().__init__(name, system, Api("/translate", _cause_of), limits)
+        super().__init__(name, system, meter, Api("/translate", _cause_of), limits)
 
     def _call_for(self, texts: list[str], pair: Pair, *, is_markup: bool) -> Call:
         payload = {

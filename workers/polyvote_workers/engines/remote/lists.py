@@ -6,7 +6,7 @@ One text may fail its whole list. The list is then halved until that text fails 
 import asyncio
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -17,12 +17,15 @@ from polyvote_schemas.ecosystem import RemoteSystem
 from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Failure
 from polyvote_schemas.work import Outcome
-from polyvote_workers.engines.drafts import reply_of
+from polyvote_workers.engines.drafts import outcome_of
 from polyvote_workers.engines.engine import Decoded
 from polyvote_workers.engines.remote.inline_tags import Markup, has_tags
-from polyvote_workers.engines.remote.portions import in_portions
+from polyvote_workers.engines.remote.portions import Original, in_portions
 from polyvote_workers.engines.remote.problems import Api, Cause, Problem, bad_answer
-from polyvote_workers.engines.remote.service import Call, CallGroup, RemoteService
+from polyvote_workers.engines.remote.service import Call, CallGroup, Reading, RemoteService
+from polyvote_workers.engines.remote_texts import OnReply
+from polyvote_workers.engines.staged import Examples
+from polyvote_workers.usage.meter import Meter
 
 _MAY_BE_ONE_TEXT = {Cause.CRASH, Cause.LENGTH, Cause.TEXT}
 
@@ -51,12 +54,13 @@ class _Halving:
 
 
 class ListEngine(ABC):
-    device = "remote"
     # The form in which the service takes inline tags, if it has one.
     markup: Markup | None = None
 
-    def __init__(self, name: str, system: RemoteSystem, api: Api, limits: Limits) -> None:
-        self._service = RemoteService(name, system, api)
+    def __init__(
+        self, name: str, system: RemoteSystem, meter: Meter, api: Api, limits: Limits
+    ) -> None:
+        self._service = RemoteService(name, system, meter, api)
         self._concurrency = system.concurrency
         self._limits = limits
 
@@ -71,28 +75,33 @@ class ListEngine(ABC):
         """The limits that a refusal names, if they would have these portions sent another way."""
         return None
 
-    def translate(self, texts: Sequence[str], pair: Pair) -> Decoded:
-        batch = _Batch(CallGroup(self._concurrency), pair)
-        return Decoded(list(map(reply_of, self._service.run(self._translate(batch, texts)))))
+    def translate(
+        self, texts: Sequence[str], pair: Pair, examples: Sequence[Examples], on_reply: OnReply
+    ) -> Decoded:
+        in_lists = partial(self._in_lists, _Batch(CallGroup(self._concurrency), pair))
+        originals = [Original(text) for text in texts]
+        work = in_portions(originals, pair, self._limits.characters, in_lists, on_reply)
+        return Decoded(self._service.run(work))
 
-    async def _translate(self, batch: _Batch, texts: Sequence[str]) -> list[Outcome]:
-        in_lists = partial(self._in_lists, batch)
-        return await in_portions(texts, batch.pair, self._limits.characters, in_lists)
-
-    async def _in_lists(self, batch: _Batch, portions: list[str]) -> list[Outcome]:
+    def _in_lists(self, batch: _Batch, portions: list[Original]) -> list[Awaitable[Outcome]]:
         by_markup: dict[Markup | None, list[str]] = {}
-        for portion in portions:
-            by_markup.setdefault(self.markup if has_tags(portion) else None, []).append(portion)
-        lists = [
-            (batch._replace(markup=markup), listed)
-            for markup, alike in by_markup.items()
-            for listed in _lists(alike, markup, self._limits)
-        ]
-        answers = await asyncio.gather(*(self._send(*each) for each in lists))
-        outcomes: dict[str, Outcome] = {}
-        for (_, listed), answer in zip(lists, answers, strict=True):
-            outcomes.update(zip(listed, answer, strict=True))
-        return [outcomes[portion] for portion in portions]
+        for text, _ in portions:
+            by_markup.setdefault(self.markup if has_tags(text) else None, []).append(text)
+        outcomes: dict[str, Awaitable[Outcome]] = {}
+        for markup, alike in by_markup.items():
+            for listed in _lists(alike, markup, self._limits):
+                sending = asyncio.create_task(self._send(batch._replace(markup=markup), listed))
+                outcomes |= {text: _item(sending, index) for index, text in enumerate(listed)}
+        return [outcomes[portion.text] for portion in portions]
+
+    async def _send_within(
+        self, limits: Limits, batch: _Batch, portions: list[str]
+    ) -> list[Outcome]:
+        """Keep to these limits from here on, and cut the portions anew."""
+        self._limits = limits
+        originals, in_lists = list(map(Original, portions)), partial(self._in_lists, batch)
+        replies = await in_portions(originals, batch.pair, limits.characters, in_lists)
+        return list(map(outcome_of, replies))
 
     async def _send(
         self, batch: _Batch, portions: list[str], halving: _Halving | None = None
@@ -108,8 +117,7 @@ class ListEngine(ABC):
         if not answer.is_mendable:
             return [answer.failure] * len(portions)
         if lower := self._lower_limits(answer, portions):
-            self._limits = lower
-            return await self._translate(batch, portions)
+            return await self._send_within(lower, batch, portions)
         middle, halving = (len(portions) + 1) // 2, halving or _Halving()
         first, second = await asyncio.gather(
             self._send(batch, portions[:middle], halving),
@@ -133,14 +141,18 @@ class ListEngine(ABC):
             return problem._replace(failure=Failure("rejected", problem.failure.message))
         return problem
 
-    def _read(self, count: int, body: bytes) -> list[str] | Failure:
+    def _read(self, count: int, body: bytes) -> Reading[list[str]]:
         try:
             translations = self._translations(body)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-            return bad_answer("is not a list of translations")
+            return Reading(bad_answer("is not a list of translations"))
         if len(translations) != count:
-            return bad_answer(f"has {len(translations)} translations for {count} texts")
-        return translations
+            return Reading(bad_answer(f"has {len(translations)} translations for {count} texts"))
+        return Reading(translations, written="".join(translations))
+
+
+async def _item(outcomes: Awaitable[list[Outcome]], index: int) -> Outcome:
+    return (await outcomes)[index]
 
 
 def _as_sent(portion: str, markup: Markup | None) -> str:

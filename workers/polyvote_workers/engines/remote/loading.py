@@ -11,14 +11,15 @@ from polyvote_schemas.ecosystem import (
     OpenAISystem,
     RemoteSystem,
 )
-from polyvote_workers.engines.engine import Engine
 from polyvote_workers.engines.remote.azure import AzureEngine
 from polyvote_workers.engines.remote.deepl import DeepLEngine
 from polyvote_workers.engines.remote.google import GoogleEngine
 from polyvote_workers.engines.remote.libretranslate import LibreTranslateEngine
 from polyvote_workers.engines.remote.openai import OpenAIEngine
+from polyvote_workers.engines.remote_texts import RemoteEngine
+from polyvote_workers.usage.meter import Meter
 
-_ENGINES: dict[type[RemoteSystem], Callable[[Any, str], Engine]] = {
+_ENGINES: dict[type[RemoteSystem], Callable[[str, Any, Meter], RemoteEngine]] = {
     AzureSystem: AzureEngine,
     DeepLSystem: DeepLEngine,
     GoogleSystem: GoogleEngine,
@@ -27,5 +28,5 @@ _ENGINES: dict[type[RemoteSystem], Callable[[Any, str], Engine]] = {
 }
 
 
-def load_remote(name: str, system: RemoteSystem) -> Engine:
-    return _ENGINES[type(system)](system, name)
+def load_remote(name: str, system: RemoteSystem, meter: Meter) -> RemoteEngine:
+    return _ENGINES[type(system)](name, system, meter)

@@ -1,41 +1,58 @@
 """Cut texts into portions that fit one call, and put their translations back together."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from typing import NamedTuple
 
 from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Failure
 from polyvote_schemas.work import Outcome
 from polyvote_text.languages import Language
 from polyvote_text.sentences import sentences_that_fit
-from polyvote_workers.engines.drafts import Draft, Reply, assembled, outcome_of
+from polyvote_workers.engines.drafts import Draft, Reply, assembled
+from polyvote_workers.engines.remote_texts import OnReply
+from polyvote_workers.engines.staged import Examples
 
 _EMPTY = Failure("empty", "the service answered with no text")
 
 
+class Original(NamedTuple):
+    """A text or a portion of one, and the examples to translate it by."""
+
+    text: str
+    examples: Examples = ()
+
+
 async def in_portions(
-    texts: Sequence[str],
+    originals: Sequence[Original],
     pair: Pair,
     most_characters: int,
-    translate: Callable[[list[str]], Awaitable[list[Outcome]]],
-) -> list[Outcome]:
+    translate: Callable[[list[Original]], Sequence[Awaitable[Outcome]]],
+    on_reply: OnReply = lambda _index, _reply: None,
+) -> list[Reply]:
     """Have `translate` do each portion once. One with no letter, or no place to cut, is kept."""
     source, target = (Language.of(tag).code for tag in pair)
-    portions_by_text = [_portions(text, source, most_characters) for text in texts]
-    distinct = dict.fromkeys(
-        portion.strip() for portions in portions_by_text for portion in portions
-    )
+    cuts = [_portions(original.text, source, most_characters) for original in originals]
+    portions_by_text = [
+        [Original(portion.strip(), original.examples) for portion in cut]
+        for original, cut in zip(originals, cuts, strict=True)
+    ]
     wanted = [
         portion
-        for portion in distinct
-        if len(portion) <= most_characters and any(map(str.isalpha, portion))
+        for portion in dict.fromkeys(each for portions in portions_by_text for each in portions)
+        if len(portion.text) <= most_characters and any(map(str.isalpha, portion.text))
     ]
-    replies = dict(zip(wanted, map(_trimmed, await translate(wanted)), strict=True))
-    return [
-        outcome_of(
-            assembled(portions, [replies.get(portion.strip()) for portion in portions], target)
-        )
-        for portions in portions_by_text
-    ]
+    outcomes = dict(zip(wanted, map(asyncio.ensure_future, translate(wanted)), strict=True))
+
+    async def reply_for(index: int) -> Reply:
+        replies = [
+            _trimmed(await outcomes[portion]) if portion in outcomes else None
+            for portion in portions_by_text[index]
+        ]
+        on_reply(index, reply := assembled(cuts[index], replies, target))
+        return reply
+
+    return await asyncio.gather(*map(reply_for, range(len(originals))))
 
 
 def _portions(text: str, language: str, most_characters: int) -> list[str]:

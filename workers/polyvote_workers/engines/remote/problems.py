@@ -20,8 +20,9 @@ _LONGEST_PAUSE = 86400.0
 
 
 class Cause(Enum):
-    """Why a service answered with an error."""
+    """Why a service answered with an error, or was not called."""
 
+    BUDGET = auto()
     KEY = auto()
     QUOTA = auto()
     RATE = auto()
@@ -95,10 +96,12 @@ class Problem(NamedTuple):
     status: int | None = None
     # The caller will send the same texts in another way, so nothing has failed yet.
     is_mendable: bool = False
+    # The service was not reached, or turned the call down.
+    is_free: bool = False
 
 
-def unavailable(message: str, *, is_passing: bool = False) -> Problem:
-    return Problem(Failure("unavailable", message, retryable=True), is_passing)
+def connection_failed(why: str) -> Problem:
+    return Problem(Failure("unavailable", f"the connection failed: {why}", retryable=True))
 
 
 def bad_answer(why: str) -> Failure:
@@ -125,7 +128,7 @@ def problem_of(
         failure = Failure(_TEXTS_FAULTS[cause], message)
     is_passing = cause in _PASSING
     pause = _pause(headers, answer.words if cause is Cause.RATE else "") if is_passing else 0.0
-    return Problem(failure, is_passing, pause, cause, status)
+    return Problem(failure, is_passing, pause, cause, status, is_free=True)
 
 
 def _cause_by_status(status: int) -> Cause:

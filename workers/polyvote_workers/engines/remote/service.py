@@ -9,7 +9,7 @@ import random
 import time
 import weakref
 from collections.abc import Callable, Coroutine, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import httpx
 
@@ -21,11 +21,13 @@ from polyvote_workers.engines.remote.allowance import Allowance
 from polyvote_workers.engines.remote.failure_log import FailureLog
 from polyvote_workers.engines.remote.problems import (
     Api,
+    Cause,
     Problem,
     bad_answer,
+    connection_failed,
     problem_of,
-    unavailable,
 )
+from polyvote_workers.usage.meter import Meter, estimated_tokens
 
 _Value = TypeVar("_Value")
 _ANSWER_BYTES = 16 * 2**20
@@ -46,7 +48,8 @@ def _loop() -> asyncio.AbstractEventLoop:
 class Call(NamedTuple):
     """One POST, for these `texts`. It counts as so many `requests` of a minute's.
 
-    `reconsider` lets the caller say what a problem means for this very call.
+    `reconsider` lets the caller say what a problem means for this very call. `prompt` is all that
+    a model is given to read, where that is more than the texts.
     """
 
     texts: Sequence[str]
@@ -55,6 +58,16 @@ class Call(NamedTuple):
     headers: Mapping[str, str] = {}
     requests: int = 1
     reconsider: Callable[[Problem], Problem] = lambda problem: problem
+    prompt: str = ""
+
+
+class Reading(NamedTuple, Generic[_Value]):
+    """An answer's value, all that the model has `written`, and the tokens that it reports."""
+
+    value: _Value | Failure
+    written: str = ""
+    input_tokens: int = 0
+    output_tokens: int = 0
 
 
 class CallGroup:
@@ -64,6 +77,8 @@ class CallGroup:
         self.slots = asyncio.Semaphore(concurrency)
         self.ends_at = time.monotonic() + _BATCH_SECONDS
         self.faults_in_a_row: list[Problem] = []
+        self.reported_input_tokens = 0
+        self.reported_output_tokens = 0
 
     def count(self, problem: Problem) -> None:
         if problem.failure.retryable:
@@ -73,12 +88,13 @@ class CallGroup:
 
 
 class RemoteService:
-    def __init__(self, name: str, system: RemoteSystem, api: Api) -> None:
+    def __init__(self, name: str, system: RemoteSystem, meter: Meter, api: Api) -> None:
         self.key = key = api_key(system)
         self._api = api
         self._url = endpoint(system, api.route)
         self._headers = {api.key_header: api.key_prefix + key} if key and api.key_header else {}
         self._system = system
+        self._meter = meter
         self._slots = asyncio.Semaphore(system.concurrency)
         self._allowance = Allowance(system.requests_per_minute)
         self._log = FailureLog(name, self._url.netloc.decode())
@@ -93,28 +109,28 @@ class RemoteService:
         return asyncio.run_coroutine_threadsafe(work, self._loop).result()
 
     async def post(
-        self, calls: CallGroup, call: Call, read: Callable[[bytes], _Value | Failure]
+        self, calls: CallGroup, call: Call, read: Callable[[bytes], Reading[_Value]]
     ) -> _Value | Problem:
         """Make a call, and `read` its body."""
         async with calls.slots, self._slots:
             if len(calls.faults_in_a_row) >= _FAULTS_BEFORE_GIVING_UP:
                 return calls.faults_in_a_row[-1]
-            body = await self._call_until_settled(calls, call)
-            answer = body if isinstance(body, Problem) else read(body)
-            if not isinstance(answer, Failure | Problem):
+            answer = await self._call_until_settled(calls, call, read)
+            if not isinstance(answer, Problem):
                 calls.faults_in_a_row.clear()
                 self._log.succeeded()
                 return answer
-            problem = Problem(answer) if isinstance(answer, Failure) else answer
-            if not problem.is_mendable:
-                calls.count(problem)
-                self._log.failed(problem, call.texts)
-            return problem
+            if not answer.is_mendable:
+                calls.count(answer)
+                self._log.failed(answer, call.texts)
+            return answer
 
-    async def _call_until_settled(self, calls: CallGroup, call: Call) -> bytes | Problem:
+    async def _call_until_settled(
+        self, calls: CallGroup, call: Call, read: Callable[[bytes], Reading[_Value]]
+    ) -> _Value | Problem:
         retries = 0
         while await self._wait_for_turn(calls, call.requests):
-            answer = await self._call(call)
+            answer = await self._metered_call(calls, call, read)
             if not isinstance(answer, Problem):
                 return answer
             problem = call.reconsider(answer)
@@ -139,6 +155,27 @@ class RemoteService:
                 return True
             await asyncio.sleep(free_at - now)
 
+    async def _metered_call(
+        self, calls: CallGroup, call: Call, read: Callable[[bytes], Reading[_Value]]
+    ) -> _Value | Problem:
+        """Count the call, make it, and then add its tokens, or take it back if it was free."""
+        counted = await asyncio.to_thread(self._meter.begin, sum(map(len, call.texts)))
+        if isinstance(counted, Failure):
+            return Problem(counted, cause=Cause.BUDGET)
+        body = await self._call(call)
+        if isinstance(body, Problem) and body.is_free:
+            await asyncio.to_thread(self._meter.cancel, counted)
+            return body
+        reading = Reading[_Value](body.failure) if isinstance(body, Problem) else read(body)
+        calls.reported_input_tokens += reading.input_tokens
+        calls.reported_output_tokens += reading.output_tokens
+        input_tokens = reading.input_tokens or estimated_tokens(call.prompt or "".join(call.texts))
+        output_tokens = reading.output_tokens or estimated_tokens(reading.written)
+        await asyncio.to_thread(self._meter.end, counted, input_tokens, output_tokens)
+        if isinstance(body, Problem):
+            return body
+        return Problem(reading.value) if isinstance(reading.value, Failure) else reading.value
+
     async def _call(self, call: Call) -> bytes | Problem:
         body, seconds = bytearray(), self._system.timeout_seconds
         url = self._url.copy_merge_params(call.query) if call.query else self._url
@@ -155,9 +192,10 @@ class RemoteService:
         except TimeoutError:
             # Not repeated, since the service may still finish this call, and charge for it.
             return Problem(Failure("timeout", f"no answer in {seconds:g} s", retryable=True))
+        except httpx.ConnectError as error:
+            return connection_failed(str(error))._replace(is_passing=True, is_free=True)
         except (httpx.HTTPError, OSError) as error:
-            cause = str(error) if isinstance(error, httpx.ConnectError) else type(error).__name__
-            return unavailable(f"the connection failed: {cause}", is_passing=not body)
+            return connection_failed(type(error).__name__)._replace(is_passing=not body)
         if response.is_success:
             return bytes(body)
         return problem_of(response.status_code, response.headers, bytes(body), self.key, self._api)
