@@ -13,7 +13,7 @@ from rich.console import Console
 from polyvote._cli import options
 from polyvote._cli.tally import Tally
 from polyvote._documents.document import Document, Line, of_lines
-from polyvote._documents.formats import EXTENSIONS, format_named, format_of, read_document
+from polyvote._documents.formats import EXTENSIONS, format_named, read_file
 from polyvote._documents.report import ReviewReport
 from polyvote._documents.results import apply_result
 from polyvote._output.files import output_to
@@ -147,7 +147,7 @@ def _document(arguments: argparse.Namespace) -> Document:
     origin = "standard input" if file == "-" else file
     if not arguments.lines:
         content = _read(file, limits.DOCUMENT_BYTES + 1)
-        return read_document(content, origin, arguments.format or format_of(file), arguments.target)
+        return read_file(origin, content, arguments.target, format=arguments.format)
     if arguments.format not in (None, "text"):
         raise UsageError(
             f"--lines is for plain text, and cannot go with --format {arguments.format}"

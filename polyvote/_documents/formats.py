@@ -5,10 +5,11 @@ from pathlib import PurePath
 from polyvote._documents.document import Document, of_lines
 from polyvote._documents.plain_text import paragraphs
 from polyvote._documents.subtitles import read_srt, read_vtt
+from polyvote._documents.unknown_formats import refuse_by_content, refuse_by_extension
 from polyvote_schemas import limits
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.languages import canonical
-from polyvote_schemas.text_files import UNNAMED, Encoding, decode_text
+from polyvote_schemas.text_files import UNICODE, Encoding, decode_text
 from polyvote_text.html.reader import read_html
 
 EXTENSIONS = {
@@ -18,16 +19,12 @@ EXTENSIONS = {
     "po": (".po", ".pot"),
     "xliff": (".xlf", ".xliff"),
     "json": (".json", ".arb"),
+    "yaml": (".yaml", ".yml"),
     "srt": (".srt",),
     "vtt": (".vtt",),
 }
 _FORMAT_BY_EXTENSION = {
     extension: format for format, extensions in EXTENSIONS.items() for extension in extensions
-}
-# Taken for plain text, these would be unreadable, or have their keys translated.
-_NOT_TEXT = {
-    *(".doc", ".docx", ".epub", ".odt", ".pdf", ".pptx", ".rtf", ".xlsx"),
-    *(".properties", ".strings", ".yaml", ".yml"),
 }
 
 
@@ -40,27 +37,51 @@ def format_named(name: str) -> str:
 
 
 def format_of(file: str) -> str:
-    """A file's format, by its extension."""
+    """A file's format, by its extension. A structured format that has no reader is refused."""
     extension = PurePath(file).suffix.lower()
-    if extension in _NOT_TEXT:
-        formats = ", ".join(EXTENSIONS)
-        raise UsageError(f"{file}: {extension} is not supported; convert it to one of {formats}")
-    return _FORMAT_BY_EXTENSION.get(extension, "text")
+    if extension in _FORMAT_BY_EXTENSION:
+        return _FORMAT_BY_EXTENSION[extension]
+    refuse_by_extension(file)
+    return "text"
+
+
+def read_file(
+    name: str,
+    content: bytes,
+    target: str,
+    *,
+    format: str | None = None,
+    encoding: Encoding = UNICODE,
+) -> Document:
+    """Read a user's file, in the format that is given or else in that of its name.
+
+    It is never opened by that name. Without a format, what is plainly not prose is refused.
+    """
+    if format is None:
+        format = format_of(name)
+        if format == "text":
+            _refuse_if_too_large(content, name)
+            refuse_by_content(decode_text(content, name, encoding), name)
+    return read_document(content, name, format, target, encoding=encoding)
 
 
 def read_document(
-    content: bytes, origin: str, format: str, target: str, *, encoding: Encoding = UNNAMED
+    content: bytes, origin: str, format: str, target: str, *, encoding: Encoding = UNICODE
 ) -> Document:
     """Cut a file into units, to be translated into `target`. Errors start with `origin`."""
-    if len(content) > limits.DOCUMENT_BYTES:
-        size = f"{limits.DOCUMENT_BYTES // 2**20} MiB"
-        raise UsageError(f"{origin}: it is over {size}; split it, or use --lines for a corpus")
+    _refuse_if_too_large(content, origin)
     # XML names its own encoding.
     text = "" if format == "xliff" else decode_text(content, origin, encoding)
     try:
         return _read(content, text, format, canonical(target))
     except UsageError as error:
         raise UsageError(f"{origin}: {error}") from error
+
+
+def _refuse_if_too_large(content: bytes, origin: str) -> None:
+    if len(content) > limits.DOCUMENT_BYTES:
+        size = f"{limits.DOCUMENT_BYTES // 2**20} MiB"
+        raise UsageError(f"{origin}: it is over {size}; split it, or use --lines for a corpus")
 
 
 def _read(content: bytes, text: str, format: str, target: str) -> Document:
@@ -85,6 +106,10 @@ def _read(content: bytes, text: str, format: str, target: str) -> Document:
             from polyvote._documents.json_locale import read_json
 
             return read_json(text, target)
+        case "yaml":
+            from polyvote._documents.yaml_locale import read_yaml
+
+            return read_yaml(text, target)
         case "srt":
             return read_srt(text)
         case "vtt":

@@ -1,20 +1,19 @@
-"""JSON locale files. Only string values change; keys, numbers and layout keep their bytes."""
+"""JSON locale files. Only string values and plural forms change; all else keeps its bytes."""
 
 import json
 import re
 from collections.abc import Iterator
 
-from polyvote._documents.document import Document, units_of
-from polyvote._documents.strings import string_pieces
+from polyvote._documents.document import Document
+from polyvote._documents.locale_file import LocaleFile, LocaleString, Member, Span, plural_by_names
 from polyvote_schemas import limits
 from polyvote_schemas.errors import UsageError
 from polyvote_text.markup.errors import TooDeepError
-from polyvote_text.markup.passage import Passage
+from polyvote_text.plurals import FORMS
 
-_STRING = re.compile(r'("(?:[^"\\]|\\.)*+")')
-# References to other messages in i18next and vue-i18n, and a browser extension's placeholders.
-_REFERENCE = re.compile(r"(\$t\([^()]*\)|@(?:\.\w+)?:[\w.]*\w|\$\w+\$)")
-_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
+# As i18next names them: `box_one`, `place_ordinal_few`. With no stem, the object is the plural.
+_PLURAL_KEY = re.compile(rf"(?P<stem>.*_|)(?P<form>{'|'.join(FORMS)})", re.DOTALL)
 # Browser extensions and FormatJS give each message an object, whose other keys are notes.
 _MESSAGE_KEYS = ("message", "defaultMessage")
 _NOTE_KEYS = {"description", "placeholders", "id"}
@@ -27,27 +26,82 @@ class _Object(list[tuple[str, object]]):
 
 def read_json(text: str, target: str) -> Document:
     root = _parse(text)
-    # The strings are at the odd places, and all that lies between them at the even ones.
-    cut = _STRING.split(text)
-    passages: dict[int, Passage] = {}
-    line = 1
-    roles = _strings(root, is_text=True, message_key=_message_key(root), depth=0)
-    for place, (key, value, is_text) in zip(range(1, len(cut), 2), roles, strict=True):
-        line += cut[place - 1].count("\n")
-        if key == "@@locale":
-            cut[place] = json.dumps(target.replace("-", "_"))
-        elif is_text and _HALF_CHARACTER.search(value):
-            raise UsageError(f"line {line}: a \\u escape is half of a surrogate pair")
-        elif is_text:
-            passages[place] = Passage(string_pieces(value, line, kept=_REFERENCE))
+    reader = _Reader(text, target, _message_key(root))
+    reader.read(root, [], is_text=True)
+    return reader.file.document()
 
-    def written() -> str:
-        for place, passage in passages.items():
-            if any(unit.is_translated for unit in passage.units):
-                cut[place] = json.dumps(passage.written(), ensure_ascii=False)
-        return "".join(cut)
 
-    return Document(units_of(passages.values()), written)
+class _Reader:
+    """Walks the parsed values, and beside them the strings of the text, which are in one order."""
+
+    def __init__(self, text: str, target: str, message_key: str | None) -> None:
+        self.file = LocaleFile(text, target)
+        self._text = text
+        self._target = target
+        self._message_key = message_key
+        self._places = _places_of_strings(text)
+
+    def read(self, value: object, path: list[str], *, is_text: bool) -> None:
+        if isinstance(value, str):
+            span, line = next(self._places)
+            if is_text:
+                self.file.add(LocaleString(".".join(path), value, line, span, _spelled))
+        elif isinstance(value, list) and len(path) == limits.DOCUMENT_DEPTH:
+            raise TooDeepError
+        elif isinstance(value, _Object):
+            self._read_object(value, path, is_text)
+        elif isinstance(value, list):
+            for index, item in enumerate(value):
+                self.read(item, [*path, str(index)], is_text=is_text)
+
+    def _read_object(self, members: _Object, path: list[str], is_text: bool) -> None:
+        forms_by_stem: dict[str, dict[str, LocaleString]] = {}
+        for name, value in members:
+            name_span, _ = next(self._places)
+            is_message = is_text and not self._is_note(name, len(path))
+            if name == "@@locale" and isinstance(value, str):
+                self.file.replace(next(self._places)[0], _spelled(self._target.replace("-", "_")))
+            elif is_message and isinstance(value, str) and (key := _PLURAL_KEY.fullmatch(name)):
+                string = self._plural_form([*path, name], key["stem"], name_span, value)
+                self.file.add(string)
+                forms_by_stem.setdefault(key["stem"], {})[key["form"]] = string
+            else:
+                self.read(value, [*path, name], is_text=is_message)
+        names = dict(members)
+        for stem, forms in forms_by_stem.items():
+            # Each form that has a name must be a string, or it would be added a second time.
+            named = sum(stem + form in names for form in FORMS) if stem else len(names)
+            plural = plural_by_names(forms, is_ordinal=stem.endswith("_ordinal_"))
+            if plural and named == len(forms):
+                self.file.add_plural(plural)
+
+    def _is_note(self, name: str, depth: int) -> bool:
+        if name.startswith("@") or name in _COMMENT_KEYS:
+            return True
+        return depth == 1 and self._message_key not in (None, name)
+
+    def _plural_form(self, path: list[str], stem: str, name: Span, value: str) -> LocaleString:
+        span, line = next(self._places)
+        colon = self._text[name.end : span.start]
+
+        def for_form(form: str, spelled: str) -> str:
+            return _spelled(stem + form) + colon + spelled
+
+        member = Member(Span(name.start, span.end), for_form, has_commas=True)
+        return LocaleString(".".join(path), value, line, span, _spelled, member)
+
+
+def _places_of_strings(text: str) -> Iterator[tuple[Span, int]]:
+    """Where each string lies, keys included, and its line."""
+    line, position = 1, 0
+    for string in _STRING.finditer(text):
+        line += text.count("\n", position, string.start())
+        position = string.end()
+        yield Span(*string.span()), line
+
+
+def _spelled(value: str) -> str:
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _parse(text: str) -> object:
@@ -72,27 +126,3 @@ def _message_key(root: object) -> str | None:
 
 def _holds_only_notes_and(key: str, message: object) -> bool:
     return isinstance(message, _Object) and dict(message).keys() - _NOTE_KEYS == {key}
-
-
-def _strings(
-    value: object, *, is_text: bool, message_key: str | None, depth: int, key: str = ""
-) -> Iterator[tuple[str, str, bool]]:
-    """Every string in the order of the file: its key, itself, and whether to translate it."""
-    if isinstance(value, str):
-        yield key, value, is_text
-    elif isinstance(value, list):
-        if depth == limits.DOCUMENT_DEPTH:
-            raise TooDeepError
-        members = value if isinstance(value, _Object) else [("", item) for item in value]
-        for name, member in members:
-            if isinstance(value, _Object):
-                yield "", name, False
-            is_comment = name.startswith("@") or name in _COMMENT_KEYS
-            is_note = depth == 1 and message_key is not None and name != message_key
-            yield from _strings(
-                member,
-                is_text=is_text and not is_comment and not is_note,
-                message_key=message_key,
-                depth=depth + 1,
-                key=name,
-            )

@@ -38,7 +38,8 @@ class Encoding(NamedTuple):
         return f"save it as UTF-8, or name its encoding with {self.option}"
 
 
-UNNAMED = Encoding()
+UNNAMED = Encoding()  # UTF-8 alone, as TOML and JSON requests must be
+UNICODE = Encoding("utf-8")  # or UTF-16 with a byte order mark
 
 
 def read_text(path: Path, encoding: Encoding = UNNAMED) -> str:
@@ -50,7 +51,7 @@ def read_text(path: Path, encoding: Encoding = UNNAMED) -> str:
 
 def decode_text(content: bytes, origin: str, encoding: Encoding = UNNAMED) -> str:
     """The text, without a byte order mark and with `\\n` for every line ending."""
-    if encoding.option is None and content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    if encoding == UNNAMED and content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise UsageError(f"{origin}: not UTF-8; {encoding.remedy}")
     try:
         text, _ = webencodings.decode(content, _codec(encoding), errors="strict")

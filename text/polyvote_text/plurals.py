@@ -37,9 +37,14 @@ def plural_sources(
             return general if is_ordinal else form
         # Russian says 21 as it says 1, so "One file" will not do there, though "%d file" will.
         has_larger_numbers = any(number > _NUMBER_OF_FORM[form] for number in numbers[form])
-        return general if has_larger_numbers and not _PLACEHOLDER.search(messages[form]) else form
+        omits_number = has_placeholder(messages[general]) and not has_placeholder(messages[form])
+        return general if has_larger_numbers and omits_number else form
 
     return {form: source_of(form) for form in numbers}
+
+
+def has_placeholder(message: str) -> bool:
+    return _PLACEHOLDER.search(message) is not None
 
 
 @lru_cache(maxsize=64)

@@ -37,7 +37,12 @@ def cli(tmp_path, capfd, monkeypatch):
 def test_the_format_follows_the_extension_unless_it_is_named(cli):
     assert cli("a.MD", PAGE) == cli("a.html", PAGE, "--format", "md") == (0, TRANSLATED, "")
     assert cli("a.md", "\ufeff" + PAGE.replace("\n", "\r\n")) == (0, TRANSLATED, "")
-    for arguments in (["a.rst"], ["a.json", "--format", "text"], ["a.json", "--lines"]):
+    for arguments in (
+        ["a.en"],
+        ["a.rst", "--format", "text"],
+        ["a.json", "--format", "text"],
+        ["a.json", "--lines"],
+    ):
         assert cli(arguments[0], "Good morning", *arguments[1:]) == (0, "Guten Morgen\n", "")
 
 
@@ -114,8 +119,8 @@ WRONG = {
     "a.po": ('msgid "a"\nwhat\n', "line 2"),
     "a.srt": ("Good morning", "not subtitles"),
     "a.vtt": ("00:01.000 --> 00:02.000\na", "not WebVTT"),
-    "a.yml": ("greeting: Good morning", ".yml is not supported"),
-    "a.docx": ("PK\3\4\0", ".docx is not supported"),
+    "a.ftl": ("greeting = Good morning", ".ftl is not supported"),
+    "a.odt": ("PK\3\4\0", ".odt is not supported"),
     "large.txt": ("a\n" * (limits.DOCUMENT_BYTES // 2 + 1), "over 32 MiB"),
 }
 
