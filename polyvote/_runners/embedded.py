@@ -19,7 +19,7 @@ _log = logging.getLogger("polyvote")
 
 
 class Translator(Runner):
-    """Translates in this process. What its tasks learn lasts as long as it does.
+    """Translates in this process. What its tasks learn outlives it only with `[memory]`.
 
     A pair's models are loaded when the pair is first asked for. `policy`, `seed` and `window`
     override the ecosystem file. Threads may share one translator.

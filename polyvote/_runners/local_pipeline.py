@@ -2,6 +2,7 @@
 
 Callers' threads bring requests, decode threads bring answers, and a timer brings deadlines. Each
 holds the lock while it moves the state machine on, and none holds it to load or to decode.
+With `[memory]`, what a task has learned is stored before its results are delivered.
 """
 
 import contextlib
@@ -14,15 +15,18 @@ from concurrent.futures import Future
 from functools import partial
 
 import msgspec
+from msgspec.structs import replace
 
+from polyvote._memory.runner_memory import RunnerMemory
 from polyvote._runners.call import Awaited
 from polyvote._runners.submission import Submission
 from polyvote_schemas.ecosystem import Ecosystem
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.messages import Result
 from polyvote_streams import metrics
-from polyvote_streams.tasks.dispatcher import Dispatcher
+from polyvote_streams.tasks.dispatcher import Dispatcher, Outbox
 from polyvote_streams.tasks.intake import read_entry
+from polyvote_streams.tasks.pool import Pool
 from polyvote_streams.tasks.rules import Rules
 from polyvote_workers.loaded_system import load_system
 from polyvote_workers.scheduling.scheduler import Scheduler
@@ -39,7 +43,9 @@ class LocalPipeline:
         self.generation = 0
         self._ecosystem = ecosystem
         self._rules = rules
-        self._dispatcher = Dispatcher(rules)
+        pool = Pool()
+        self._dispatcher = Dispatcher(rules, pool=pool)
+        self._memory = RunnerMemory(ecosystem.memory, rules, pool) if ecosystem.memory else None
         self._scheduler = Scheduler()
         self._loaded: set[str] = set()
         self._loading = {system: threading.Lock() for system in ecosystem.systems}
@@ -66,14 +72,23 @@ class LocalPipeline:
 
     def accept(self, submissions: list[Submission], generation: int) -> dict[int, Awaited]:
         """Return what each submission's caller waits on, by its offset."""
+        self._require_open(generation)
+        now = time.time()
+        entries = [read_entry(submission.value, 0, now) for submission in submissions]
+        if self._memory:
+            entries = self._memory.take_in(entries)
         accepted: dict[int, Awaited] = {}
         with self._changing():
             self._require_open(generation)
-            now = time.time()
             self._forget_expired(now)
+            if self._memory:
+                self._memory.refresh_pool(entries)
             try:
-                for submission in submissions:
-                    entry = read_entry(submission.value, next(self._offsets), now)
+                for submission, unnumbered in zip(submissions, entries, strict=True):
+                    if self._memory and submission.task not in self._dispatcher.tasks:
+                        state = self._memory.state_of(submission.task, now)
+                        self._dispatcher.restore(submission.task, state)
+                    entry = replace(unnumbered, offset=next(self._offsets))
                     accepted[entry.offset] = self._awaited[entry.offset] = Future()
                     self._dispatcher.accept(submission.task, entry)
                     self._touch(submission.task, now)
@@ -99,6 +114,9 @@ class LocalPipeline:
             self._scheduler.stop()
             self._scheduler = Scheduler()
             self._loaded = set()
+        if self._memory:
+            with self._lock:
+                self._memory.close()
 
     def _require_open(self, generation: int) -> None:
         if generation != self.generation:
@@ -157,16 +175,26 @@ class LocalPipeline:
         for system, jobs in outbox.jobs.items():
             if wanted := [job for job in jobs if job.offset not in self._dispatcher.abandoned]:
                 self._scheduler.add(system, JobGroup(wanted))
+        self._keep_lessons(outbox, now)
         for encoded in outbox.results:
             if encoded.entry.offset not in self._dispatcher.abandoned:
                 metrics.count_result(encoded, self._rules, now)
-            self._touch(encoded.result.task, now)
             self._deliver(encoded.entry.offset, _decode_result(encoded.json))
         for learned in outbox.feedback:
             metrics.count_feedback(learned)
-            self._touch(learned.task, now)
             self._deliver(learned.entry.offset, None)
         self._set_timer(self._dispatcher.next_deadline or math.inf)
+
+    def _keep_lessons(self, outbox: Outbox, now: float) -> None:
+        """An idle task then lives in the file alone, where another process may use or erase it."""
+        names = outbox.tasks()
+        for name in names:
+            self._touch(name, now)
+        tasks = [self._dispatcher.tasks[name] for name in names]
+        if self._memory and tasks and self._memory.save(tasks, outbox.taught_keys(), now):
+            for task in tasks:
+                if task.is_idle:
+                    del self._dispatcher.tasks[task.name]
 
     def _withdraw_abandoned(self) -> None:
         given_up, self._to_abandon = self._to_abandon, []

@@ -84,7 +84,10 @@ class Runner(ABC):
         domain: str | None = None,
         scope: str | None = None,
     ) -> None:
-        """Score the task's systems against a trusted translation, before its later requests."""
+        """Score the task's systems against a trusted translation, before its later requests.
+
+        With `[memory]`, the translation is approved too.
+        """
         addressed = self._addresser(source, target, task, domain, scope)
         # It yields nothing, but does its work only when it is iterated.
         list(self.submit([addressed(text, type="feedback", translation=translation)]))

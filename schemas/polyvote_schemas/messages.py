@@ -6,6 +6,8 @@ from msgspec import Meta, Struct
 
 Milliseconds = Annotated[float, Meta(gt=0, le=1e12)]
 WARNINGS = ("untranslated", "numbers", "length", "forced_term")
+# The `system` of a result that is an approved translation.
+MEMORY = "memory"
 
 
 class Request(Struct, frozen=True, omit_defaults=True):

@@ -5,7 +5,9 @@ Labels hold only names from the ecosystem and fixed codes, never what a producer
 
 from prometheus_client import Counter, Histogram, Summary
 
+from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import WARNINGS
+from polyvote_streams.tasks.intake import Entry
 from polyvote_streams.tasks.outputs import EncodedResult, LearnedFeedback
 from polyvote_streams.tasks.rules import Rules
 
@@ -37,6 +39,8 @@ _DECODES = Histogram(
 _DECODES_SAVED = Counter(
     "polyvote_decodes_saved", "Decodes saved against asking every system.", ["pair"]
 )
+_MEMORY_HITS = Counter("polyvote_memory_hits", "Results that were approved translations.", ["pair"])
+APPROVALS = Counter("polyvote_memory_approvals", "Pairs that feedback has approved.")
 _REPLACEMENTS = Counter(
     "polyvote_replacements",
     "Committee seats given up because a system erred or was silent.",
@@ -68,7 +72,7 @@ def start_at_zero(rules: Rules) -> None:
     for code in _ERROR_CODES:
         _REQUESTS.labels("failed", code)
     for pair, systems in rules.systems_by_pair.items():
-        for by_pair in (_AGREEMENT, _QUALITY, _DECODES, _DECODES_SAVED):
+        for by_pair in (_AGREEMENT, _QUALITY, _DECODES, _DECODES_SAVED, _MEMORY_HITS):
             by_pair.labels(str(pair))
         for system in systems:
             for by_system in (_ASKED, _CHOSEN, _EXPERTISE, _FEEDBACK_DECODES):
@@ -90,6 +94,8 @@ def count_result(encoded: EncodedResult, rules: Rules, now: float) -> None:
     result = encoded.result
     _REQUESTS.labels(result.status, result.error.code if result.error else "").inc()
     _DURATION.observe(max(now - encoded.entry.received_at, 0))
+    if encoded.entry.approved is not None:
+        _count_memory_hit(encoded.entry, rules)
     if encoded.pair is None:
         return
     pair = str(encoded.pair)
@@ -111,6 +117,13 @@ def count_result(encoded: EncodedResult, rules: Rules, now: float) -> None:
         _AGREEMENT.labels(pair).observe(result.agreement)
     if result.quality is not None:
         _QUALITY.labels(pair).observe(result.quality)
+
+
+def _count_memory_hit(entry: Entry, rules: Rules) -> None:
+    pair = rules.pair_for(entry.source, entry.target)
+    if isinstance(pair, Pair):
+        _MEMORY_HITS.labels(str(pair)).inc()
+        _DECODES_SAVED.labels(str(pair)).inc(len(rules.systems_by_pair[pair]))
 
 
 def _count_warnings(counter: Counter, system: str, pair: str, warnings: tuple[str, ...]) -> None:

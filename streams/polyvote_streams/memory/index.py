@@ -7,7 +7,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from polyvote_schemas.approvals import Approval
 from polyvote_schemas.database import Database, Tables
@@ -44,6 +44,7 @@ _ROWS_PER_PAGE = 10_000
 
 # An approval for each key, or None where it is forgotten. The last is the latest.
 Changes = Mapping[Key, Approval | None]
+_Change = TypeVar("_Change", bound=Approval | None)
 
 
 class Count(NamedTuple):
@@ -125,7 +126,7 @@ def changes_of(approvals: Iterable[Approval]) -> dict[Key, Approval | None]:
     return changes
 
 
-def note(changes: dict[Key, Approval | None], key: Key, approval: Approval | None) -> None:
+def note(changes: dict[Key, _Change], key: Key, approval: _Change) -> None:
     """Add a change as the latest."""
     changes.pop(key, None)
     changes[key] = approval

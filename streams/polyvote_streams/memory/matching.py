@@ -36,13 +36,18 @@ class Matcher:
         self._unsaved: dict[int, dict[Key, Approval]] = {}
 
     def expect(self, key: Key, approval: Approval) -> None:
-        """Count an approval from now until `drop_expected`, by when the index must have it."""
+        """Count an approval from now until `has_arrived`."""
         in_slot = self._unsaved.setdefault(key.slot, {})
         in_slot.pop(key, None)
         in_slot[key] = approval
 
-    def drop_expected(self) -> None:
-        self._unsaved = {}
+    def has_arrived(self, key: Key, approval: Approval) -> None:
+        """Leave an expected approval to the index. A later one for its key is still expected."""
+        in_slot = self._unsaved.get(key.slot, {})
+        if in_slot.get(key) is approval:
+            del in_slot[key]
+            if not in_slot:
+                del self._unsaved[key.slot]
 
     def exact(self, text: str, pair: Pair, scope: str | None, context: str = "") -> Fitted | None:
         """The latest approved translation of these words, with the text's own tags."""

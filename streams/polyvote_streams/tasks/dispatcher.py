@@ -16,7 +16,7 @@ from polyvote_streams.tasks.outputs import (
     encoded_result,
     learned_feedback,
 )
-from polyvote_streams.tasks.pool import Pool
+from polyvote_streams.tasks.pool import Pool, PoolKey
 from polyvote_streams.tasks.rules import Rules
 from polyvote_streams.tasks.state import TaskState
 from polyvote_streams.tasks.task import Opened, Task
@@ -35,6 +35,15 @@ class Outbox:
     results: list[EncodedResult] = field(default_factory=list)
     feedback: list[LearnedFeedback] = field(default_factory=list)
     marks: dict[str, float] = field(default_factory=dict)
+
+    def tasks(self) -> set[str]:
+        """The tasks that have settled something."""
+        return {each.result.task for each in self.results} | {each.task for each in self.feedback}
+
+    def taught_keys(self) -> set[PoolKey]:
+        """The keys of the pool that these elections have added to."""
+        keys = {PoolKey.of(each.entry, each.pair) for each in self.results if each.pair}
+        return keys | {PoolKey.of(each.entry, each.pair) for each in self.feedback if each.pair}
 
 
 class _OpenVote(NamedTuple):
@@ -195,5 +204,8 @@ class Dispatcher:
             entry.format,
             entry.deadline,
             election.is_feedback,
+            entry.scope,
+            entry.examples if system in self._rules.chat_systems else (),
+            entry.approved_units,
         )
         self._outbox.jobs[system].append(job)

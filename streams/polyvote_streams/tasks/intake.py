@@ -7,6 +7,7 @@ from msgspec import Raw, Struct
 
 from polyvote_schemas import limits
 from polyvote_schemas.messages import Failure, Request
+from polyvote_schemas.work import Example
 
 _NULL = Raw(b"null")
 _JSON_STRING = re.compile(rb'"(?:[^"\\]|\\.)*+"')
@@ -40,6 +41,10 @@ class Entry(Struct, frozen=True, omit_defaults=True, gc=False):
     translation: str | None = None
     format: str = "text"
     scope: str | None = None
+    # What the memory had for it when it came in. Stored, so that no later approval changes that.
+    approved: str | None = None
+    approved_units: tuple[Example, ...] = ()
+    examples: tuple[Example, ...] = ()
 
 
 class _Request(Request, frozen=True):

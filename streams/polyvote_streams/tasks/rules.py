@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from polyvote_schemas import limits
-from polyvote_schemas.ecosystem import Ecosystem
+from polyvote_schemas.ecosystem import Ecosystem, OpenAISystem
 from polyvote_schemas.languages import Pair, closest_pair
 from polyvote_schemas.messages import Failure
 from polyvote_schemas.priors import PriorsKey
@@ -30,6 +30,9 @@ class Rules:
         self.policy = policy_for(ecosystem.voting)
         self.system_names = list(ecosystem.systems)
         self.systems_by_pair = ecosystem.systems_by_pair()
+        self.chat_systems = {
+            name for name, system in ecosystem.systems.items() if isinstance(system, OpenAISystem)
+        }
         self.similarities = similarities
         self.max_decodes = ecosystem.voting.max_decodes
         self._priors = _by_key(ecosystem.priors)

@@ -21,7 +21,7 @@ from typing import NamedTuple
 
 from polyvote_schemas import limits
 from polyvote_schemas.languages import Pair
-from polyvote_schemas.messages import Failure
+from polyvote_schemas.messages import MEMORY, Failure
 from polyvote_streams.tasks.early_election import EarlyElection
 from polyvote_streams.tasks.election import Election, Verdict
 from polyvote_streams.tasks.intake import Entry
@@ -126,6 +126,8 @@ class Task:
         pair = entry.refusal or self._rules.pair_for(entry.source, entry.target)
         if isinstance(pair, Failure):
             return Verdict(error=pair)
+        if entry.approved is not None:
+            return Verdict(text=entry.approved, system=MEMORY)
         try:
             words = source_words(entry.text, entry.format)
         except PastLimitError as error:

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from polyvote_schemas import limits
@@ -65,6 +65,11 @@ class Unit:
             return any(map(str.isalpha, self.text))
         prose = " ".join(piece.text for piece in numbered_pieces(self.text))
         return any(map(str.isalpha, _ADDRESS.sub("", prose)))
+
+    @property
+    def markup(self) -> Mapping[str, Sequence[Part]]:
+        """What each numbered tag of `text` stands for."""
+        return {} if self._is_too_long else self._stands_for
 
     def accept(self, translation: str) -> Failure | None:
         """Put the translation in the source's place, or say why it cannot go there."""
