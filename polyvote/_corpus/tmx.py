@@ -19,11 +19,11 @@ def read_tmx(path: Path, languages: Pair) -> Iterator[tuple[str, str]]:
     """Stream the file's pairs. Units that lack either language are passed over."""
     seen: set[str] = set()
     has_pairs = False
-    for unit in _units(path):
-        segments = _segments_by_language(unit)
+    for unit in translation_units(path):
+        segments = segments_by_language(unit)
         seen.update(segments)
-        source = _closest(segments, languages.source, languages.target)
-        target = _closest(segments, languages.target, languages.source)
+        source = closest_segment(segments, languages.source, languages.target)
+        target = closest_segment(segments, languages.target, languages.source)
         if source is not None and target is not None and source is not target:
             has_pairs = True
             yield _text(source), _text(target)
@@ -32,7 +32,7 @@ def read_tmx(path: Path, languages: Pair) -> Iterator[tuple[str, str]]:
         raise UsageError(f"{path}: no unit has both of {languages}; its languages: {found}")
 
 
-def _units(path: Path) -> Iterator[_Element]:
+def translation_units(path: Path) -> Iterator[_Element]:
     """Each `tu` element. It is dropped when the next is asked for, so that memory stays flat."""
     settings = parser_settings(expand_own_entities=True)
     try:
@@ -57,7 +57,7 @@ def _drop(unit: _Element) -> None:
         del parent[0]
 
 
-def _segments_by_language(unit: _Element) -> dict[str, _Element]:
+def segments_by_language(unit: _Element) -> dict[str, _Element]:
     segments = {}
     for variant in unit.iterfind("{*}tuv"):
         # TMX 1.1 has `lang` where later versions have `xml:lang`.
@@ -67,7 +67,7 @@ def _segments_by_language(unit: _Element) -> dict[str, _Element]:
     return segments
 
 
-def _closest(segments: dict[str, _Element], wanted: str, other: str) -> _Element | None:
+def closest_segment(segments: dict[str, _Element], wanted: str, other: str) -> _Element | None:
     """The segment in the wanted language, or in a variant of it that is not the `other` side."""
     if wanted in segments:
         return segments[wanted]

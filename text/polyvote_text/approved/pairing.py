@@ -1,6 +1,6 @@
 """Pair a text's units with those of a person's translation, to approve them one by one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from polyvote_schemas.work import Example
 from polyvote_text.approved.differences import paired_tags
@@ -9,13 +9,8 @@ from polyvote_text.markup.numbered_tags import numbered_pieces
 from polyvote_text.markup.pieces import Kind, Piece
 from polyvote_text.markup.unit import Unit
 
-# What tells a piece of markup from the others of its unit.
-Identity = Callable[[Piece], str]
 
-
-def paired_units(
-    units: Sequence[Unit], translated: Sequence[Unit], identity: Identity = Piece.written
-) -> list[Example] | None:
+def paired_units(units: Sequence[Unit], translated: Sequence[Unit]) -> list[Example] | None:
     """Each unit's text with its translation's, or None if there are not as many of each.
 
     A unit numbers its tags in its own order, so the translation's are given the source's numbers.
@@ -23,15 +18,15 @@ def paired_units(
     if len(units) != len(translated):
         return None
     return [
-        Example(unit.text, _renumbered(translation, unit, identity))
+        Example(unit.text, _renumbered(translation, unit))
         for unit, translation in zip(units, translated, strict=True)
     ]
 
 
-def _renumbered(translation: Unit, unit: Unit, identity: Identity) -> str:
+def _renumbered(translation: Unit, unit: Unit) -> str:
     if not translation.markup:
         return translation.text
-    own_tags, models = _tags(translation, identity), _tags(unit, identity)
+    own_tags, models = _tags(translation), _tags(unit)
     partners = paired_tags(list(own_tags), list(models))
     renamed = {}
     # A tag with no partner gets a number that the source lacks, so that it shows as added.
@@ -43,14 +38,14 @@ def _renumbered(translation: Unit, unit: Unit, identity: Identity) -> str:
     return "".join(renamed.get(piece.source, piece.source) for piece in pieces)
 
 
-def _tags(unit: Unit, identity: Identity) -> dict[Tag, str]:
+def _tags(unit: Unit) -> dict[Tag, str]:
     """What each opening or lone tag stands for, with that tag as the unit's text has it."""
     tags = {}
     for written, parts in unit.markup.items():
         if not written.startswith("</"):
             pieces = [Piece(Kind.TEXT, part) if isinstance(part, str) else part for part in parts]
             name = f"{written.endswith('/>')} {pieces[0].name}"
-            tags[Tag(name, name + "".join(map(identity, pieces)), 0, 0)] = written
+            tags[Tag(name, name + "".join(map(Piece.written, pieces)), 0, 0)] = written
     return tags
 
 
