@@ -20,6 +20,7 @@ EXTENSIONS = {
     "xliff": (".xlf", ".xliff"),
     "json": (".json", ".arb"),
     "yaml": (".yaml", ".yml"),
+    "android": (".xml",),
     "srt": (".srt",),
     "vtt": (".vtt",),
 }
@@ -110,6 +111,10 @@ def _read(content: bytes, text: str, format: str, target: str) -> Document:
             from polyvote._documents.yaml_locale import read_yaml
 
             return read_yaml(text, target)
+        case "android":
+            from polyvote._documents.android import read_android
+
+            return read_android(text, target)
         case "srt":
             return read_srt(text)
         case "vtt":

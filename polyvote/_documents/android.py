@@ -1,0 +1,77 @@
+"""Android's string resources. Only strings and plural forms change; all else keeps its bytes."""
+
+import re
+from collections.abc import Iterator
+
+from polyvote._documents.android_text import AndroidText
+from polyvote._documents.document import Document
+from polyvote._documents.locale_file import LocaleFile, LocaleString, Member, Plural, Span
+from polyvote._documents.unknown_formats import AS_PLAIN_TEXT
+from polyvote._documents.xml_spans import Element, read_elements
+from polyvote_schemas.errors import UsageError
+from polyvote_text.plurals import FORMS
+
+_ENCODING = re.compile(r"""\s*<\?xml[^>]*\sencoding\s*=\s*["'](?!utf-8["'])([^"']*)""", re.I)
+_LOCALE = re.compile(r"""\stools:locale\s*=\s*["']([^"']*)""")
+
+
+def read_android(text: str, target: str) -> Document:
+    root = read_elements(text)
+    if root.name != "resources":
+        raise UsageError(
+            f"of XML, only Android's <resources> and XLIFF are supported, and this is "
+            f"<{root.name[:40]}>; name its format with --format, or {AS_PLAIN_TEXT}"
+        )
+    elements: dict[LocaleString, Element] = {}
+    file = LocaleFile(text, target, lambda string: AndroidText(text, elements[string]))
+    if encoding := _ENCODING.match(text):
+        file.replace(Span(*encoding.span(1)), "utf-8")
+    if locale := _LOCALE.search(text, root.span.start, root.inside.start):
+        file.replace(Span(*locale.span(1)), target)
+    for resource in filter(_is_translatable, root.children):
+        strings = {_string(text, key, element): element for key, element in _texts_in(resource)}
+        elements |= strings
+        for string in strings:
+            file.add(string)
+        forms = {item.attributes.get("quantity", ""): string for string, item in strings.items()}
+        if resource.name == "plurals" and "other" in forms and forms.keys() <= set(FORMS):
+            file.add_plural(Plural(forms))
+    return file.document()
+
+
+def _is_translatable(element: Element) -> bool:
+    return element.attributes.get("translatable", "").strip().lower() != "false"
+
+
+def _texts_in(resource: Element) -> Iterator[tuple[str, Element]]:
+    """The elements that hold a resource's strings, each with its key."""
+    attributes = resource.attributes
+    kind = attributes.get("type") if resource.name == "item" else resource.name
+    name = "@".join(filter(None, (attributes.get("name"), attributes.get("product"))))
+    items = [child for child in resource.children if child.name == "item"]
+    if kind == "string" and attributes.get("format", "string") == "string":
+        yield name, resource
+    elif kind == "string-array":
+        for index, item in enumerate(items):
+            if _is_translatable(item):
+                yield f"{name}[{index}]", item
+    elif kind == "plurals":
+        for item in items:
+            yield f"{name}.{item.attributes.get('quantity')}", item
+
+
+def _string(text: str, key: str, element: Element) -> LocaleString:
+    """An element's string, as it is written between its tags."""
+    is_empty_tag = element.inside.start == element.span.end
+
+    def spelled(value: str) -> str:
+        return f">{value}</{element.name}>" if is_empty_tag else value
+
+    span = Span(element.span.end - len("/>"), element.span.end) if is_empty_tag else element.inside
+    member = Member(element.span, _plural_item, has_commas=False)
+    return LocaleString(key, text[slice(*element.inside)], element.line, span, spelled, member)
+
+
+def _plural_item(form: str, spelled: str) -> str:
+    is_rest_of_empty_tag = spelled.endswith("</item>")
+    return f'<item quantity="{form}"' + (spelled if is_rest_of_empty_tag else f">{spelled}</item>")
