@@ -169,10 +169,17 @@ System = (
 )
 
 
+class GlossaryFile(_Table, frozen=True, kw_only=True):
+    """A glossary's file and its encoding. For one in UTF-8, the path alone will do."""
+
+    path: _Text
+    encoding: _Text | None = None
+
+
 class Protection(NamedTuple):
     """What a worker needs to know of the ecosystem to keep texts whole."""
 
-    glossaries: dict[str, str]
+    glossaries: dict[str, str | GlossaryFile]
     is_on: bool = True
 
 
@@ -184,7 +191,7 @@ class Ecosystem(_Table, frozen=True, kw_only=True):
     systems: Annotated[dict[str, System], Meta(min_length=1, max_length=limits.SYSTEMS)]
     priors: dict[str, dict[str, Prior]] = {}
     reference_scores: dict[str, dict[str, Prior]] = {}
-    glossaries: dict[str, _Text] = {}
+    glossaries: dict[str, _Text | GlossaryFile] = {}
 
     @property
     def protection(self) -> Protection:

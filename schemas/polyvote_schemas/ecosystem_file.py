@@ -13,6 +13,7 @@ from polyvote_schemas import limits
 from polyvote_schemas.ecosystem import (
     CTranslate2System,
     Ecosystem,
+    GlossaryFile,
     Memory,
     Prior,
     PythonSystem,
@@ -24,6 +25,7 @@ from polyvote_schemas.errors import EcosystemError, UsageError
 from polyvote_schemas.languages import Pair, closest_pair
 from polyvote_schemas.paths import model_folder, path_in
 from polyvote_schemas.priors import PriorsKey
+from polyvote_schemas.text_files import Encoding
 from polyvote_schemas.toml_tables import as_table, convert_table, load_toml, refuse_unknown_keys
 
 _ENGINES = {kind.__struct_config__.tag: kind for kind in get_args(System)}
@@ -89,9 +91,9 @@ def _score_tables(
     return tables
 
 
-def _glossaries(table: object, ecosystem: Ecosystem, folder: Path) -> dict[str, str]:
-    paths: dict[str, str] = {}
-    for written, path in as_table(table, "glossaries").items():
+def _glossaries(table: object, ecosystem: Ecosystem, folder: Path) -> dict[str, str | GlossaryFile]:
+    files: dict[str, str | GlossaryFile] = {}
+    for written, file in as_table(table, "glossaries").items():
         try:
             pair = Pair.parse(written)
         except ValueError as error:
@@ -99,12 +101,20 @@ def _glossaries(table: object, ecosystem: Ecosystem, folder: Path) -> dict[str, 
         key = f'glossaries."{written}"'
         if not any(closest_pair(*served, [pair]) for served in ecosystem.systems_by_pair()):
             raise EcosystemError(f"{key}: no system serves {pair}")
-        if str(pair) in paths:
+        if str(pair) in files:
             raise EcosystemError(f"{key}: a second glossary for {pair}")
-        if not isinstance(path, str) or not path or "\0" in path:
-            raise EcosystemError(f"{key}: expected the path of a CSV or TSV file")
-        paths[str(pair)] = str(path_in(folder, path, key))
-    return paths
+        files[str(pair)] = _glossary_file(file, folder, key)
+    return files
+
+
+def _glossary_file(written: object, folder: Path, key: str) -> str | GlossaryFile:
+    if isinstance(written, dict):
+        file = convert_table(written, GlossaryFile, f"{key}.")
+        Encoding.given(file.encoding, f"{key}.encoding")
+        return structs.replace(file, path=str(path_in(folder, file.path, f"{key}.path")))
+    if not isinstance(written, str) or not written or "\0" in written:
+        raise EcosystemError(f"{key}: expected the path of a CSV, TSV or TBX file")
+    return str(path_in(folder, written, key))
 
 
 def _scores(

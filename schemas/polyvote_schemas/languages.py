@@ -1,7 +1,7 @@
 """Language tags, and how a requested pair finds the closest one on offer."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Collection, Container, Iterator
 from typing import NamedTuple
 
 _TAG = re.compile(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8})*")
@@ -51,6 +51,17 @@ def closest_pair(source: str, target: str, offered: Container[Pair]) -> Pair | N
         for wanted_source in _ever_broader(source):
             if (pair := Pair(wanted_source, wanted_target)) in offered:
                 return pair
+    return None
+
+
+def closest_variant(tags: Collection[str], wanted: str, other: str) -> str | None:
+    """The wanted language among a file's, or a variant of it that is not the `other` side."""
+    if wanted in tags:
+        return wanted
+    for tag in tags:
+        # `de` takes `de-AT` and the reverse, but `pt-BR` does not take `pt-PT`.
+        if tag != other and (tag.startswith(f"{wanted}-") or tag == primary_language(wanted)):
+            return tag
     return None
 
 

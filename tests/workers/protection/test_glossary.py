@@ -1,9 +1,11 @@
 import pytest
 
 from polyvote import EcosystemError, Translator
+from polyvote_schemas.ecosystem_file import load_ecosystem
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.languages import Pair
 from polyvote_workers.protection.engine import load_glossaries
+from polyvote_workers.protection.glossary import Marked
 from polyvote_workers.protection.glossary_file import read_glossary
 from tests.support.careless import EN_DE, Scripted, protected
 
@@ -65,7 +67,13 @@ def test_a_first_row_of_terms_is_no_header(tmp_path, first):
         (b"English,French\nbill,note\n", "line 1: the header names other languages than en:de"),
         (b'bill,"Rechnung\nnuts,Schrauben\n', "line 1: a quotation mark is not closed"),
         (b"bill," + b"x" * 201, "line 1: a term is at most 200"),
-        ("size,Größe".encode("cp1252"), "save it as UTF-8"),
+        ("size,Größe".encode("cp1252"), "save it as UTF-8, or name its encoding"),
+        (b"en,de,match\nbill,Rechnung,exact", "line 2: a term's match is 'case', 'label' or both"),
+        (b"en,de,case sensitive\nbill,Rechnung,maybe", "line 2: 'maybe' is neither yes nor no"),
+        (b"<?xml version='1.0'?><tmx/>", "not TBX"),
+        (b"<tbx><text>", "cannot be read as XML"),
+        (b"<tbx/>", "no entry has terms in both of en:de"),
+        (b'<!DOCTYPE tbx [<!ENTITY a SYSTEM "terms.csv">]><tbx>&a;</tbx>', "undefined entity"),
     ],
 )
 def test_a_glossary_in_doubt_is_refused(tmp_path, content, message):
@@ -85,6 +93,7 @@ def test_a_regional_pair_takes_its_language_s_glossary(tmp_path):
     [
         ('"en:de" = "absent.csv"', r'glossaries."en:de": .*absent.csv: No such file'),
         ('"en:fr" = "terms.csv"', 'glossaries."en:fr": no system serves en:fr'),
+        ('"en:de" = { path = "a", encoding = "b" }', '"en:de".encoding: .b. is not an encoding'),
         ('"en:de" = 1', "expected the path"),
         ('german = "terms.csv"', "is not a language pair"),
         ('"en:de" = "a"\n"EN:de" = "b"', "a second glossary"),
@@ -95,3 +104,93 @@ def test_a_mistake_in_the_ecosystem_names_its_key(tmp_path, entry, message):
     (path := tmp_path / "polyvote.toml").write_text(f"[glossaries]\n{entry}\n{system}")
     with pytest.raises(EcosystemError, match=message):
         Translator(path).translate("bill", source="en", target="de")
+
+
+MARKED = {
+    "Cancel": Marked("Abbrechen", is_label=True),
+    "Mac OS": Marked("macOS", is_case_sensitive=True),
+    "Invoice": "Rechnung",
+}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Cancel", "Abbrechen"),
+        ("<b>cancel…</b>", "<b>Abbrechen…</b>"),
+        ("Cancel your subscription", None),
+        ("Cancel {name}", None),
+        ("You can <a>cancel</a> it", None),
+        ("for Mac  OS", "for macOS"),
+        ("for mac os", None),
+        ("Pay the invoice", "Pay the Rechnung"),
+        ("We can invoice it", None),
+        ("To invoice your customer", None),
+    ],
+)
+def test_a_term_is_forced_only_where_it_fits(text, expected):
+    assert protected(Scripted(str), text, MARKED)[0] == (expected or text)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Cancel,Abbrechen,label\nMac OS,macOS,Case\nInvoice,Rechnung\n",
+        "Match;en;de\nLabel;Cancel;Abbrechen\ncase;Mac OS;macOS\n;Invoice;Rechnung\n",
+        "en,de,Case-sensitive,whole_label\nCancel,Abbrechen,no,x\nMac OS,macOS,TRUE\n"
+        "Invoice,Rechnung",
+    ],
+)
+def test_marks_are_read_from_a_table(tmp_path, content):
+    (path := tmp_path / "terms.csv").write_text(content)
+    assert read_glossary(path, EN_DE) == MARKED
+
+
+TBX = """<?xml version="1.0" encoding="UTF-8"?>
+<!DOCTYPE martif SYSTEM "TBXcoreStructV02.dtd">
+<martif type="TBX"><text><body>
+  <termEntry>
+    <langSet xml:lang="en-US"><tig><term>parcel</term></tig><tig><term>packet</term></tig></langSet>
+    <langSet xml:lang="DE">
+      <tig><term>Paket</term>
+        <termNote type="administrativeStatus">deprecatedTerm-admn-sts</termNote></tig>
+      <tig><term>Sendung</term></tig>
+      <ntig><termGrp><term>Päck<hi>chen</hi></term>
+        <termNote type="administrativeStatus">preferredTerm-admn-sts</termNote></termGrp></ntig>
+    </langSet>
+  </termEntry>
+  <termEntry>
+    <langSet xml:lang="en"><tig><term>Cancel</term><termNote type="match">label</termNote></tig>
+    </langSet><langSet xml:lang="de"><tig><term>Abbrechen</term></tig></langSet>
+  </termEntry>
+  <termEntry><langSet xml:lang="en"><tig><term>bill</term></tig></langSet>
+    <langSet xml:lang="de"><tig><term>Rechnung</term></tig></langSet></termEntry>
+  <termEntry><langSet xml:lang="en"><tig><term>bill</term></tig></langSet>
+    <langSet xml:lang="de"><tig><term>Schnabel</term></tig></langSet></termEntry>
+</body></text></martif>
+"""
+TBX_2019 = (
+    TBX.replace("martif type", 'tbx xmlns="urn:iso:std:iso:30042:ed-2" type')
+    .replace("martif", "tbx")
+    .replace("termEntry", "conceptEntry")
+    .replace("langSet", "langSec")
+    .replace("<tig>", "<termSec>")
+    .replace("</tig>", "</termSec>")
+)
+
+
+@pytest.mark.parametrize("content", [TBX.encode(), TBX.encode("utf-16"), TBX_2019.encode()])
+def test_a_termbase_gives_each_term_its_preferred_translation(tmp_path, caplog, content):
+    (path := tmp_path / "terms.xml").write_bytes(content)
+    expected = {"parcel": "Päckchen", "packet": "Päckchen", "Cancel": MARKED["Cancel"]}
+    assert read_glossary(path, EN_DE) == expected
+    assert "are left out: bill" in caplog.text
+
+
+def test_a_glossary_is_read_in_the_encoding_that_the_ecosystem_names(tmp_path):
+    (tmp_path / "terms.csv").write_bytes("size;Größe".encode("cp1252"))
+    system = '[systems.a]\nengine = "ctranslate2"\nmodel = "./absent"\npairs = ["en:de"]'
+    entry = '"en:de" = { path = "terms.csv", encoding = "cp1252" }'
+    (path := tmp_path / "polyvote.toml").write_text(f"[glossaries]\n{entry}\n{system}")
+    glossaries = load_glossaries(load_ecosystem(path).glossaries, [EN_DE])
+    assert glossaries[EN_DE].terms == {"size": "Größe"}

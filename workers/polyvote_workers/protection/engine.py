@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from polyvote_schemas.ecosystem import GlossaryFile
 from polyvote_schemas.errors import EcosystemError, UsageError
 from polyvote_schemas.languages import Pair, closest_pair
 from polyvote_text.languages import Language
@@ -15,13 +16,17 @@ from polyvote_workers.protection.glossary import Glossary
 from polyvote_workers.protection.glossary_file import read_glossary
 
 
-def load_glossaries(paths: Mapping[str, str], pairs: Sequence[Pair]) -> dict[Pair, Glossary]:
+def load_glossaries(
+    files: Mapping[str, str | GlossaryFile], pairs: Sequence[Pair]
+) -> dict[Pair, Glossary]:
     """For each pair, the closest of the ecosystem's glossaries, if there is one."""
     glossaries = {}
     for pair in pairs:
-        if listed := closest_pair(*pair, set(map(Pair.parse, paths))):
+        if listed := closest_pair(*pair, set(map(Pair.parse, files))):
+            given = files[str(listed)]
+            file = GlossaryFile(path=given) if isinstance(given, str) else given
             try:
-                glossaries[pair] = Glossary(read_glossary(Path(paths[str(listed)]), listed))
+                glossaries[pair] = Glossary(read_glossary(Path(file.path), listed, file.encoding))
             except UsageError as error:
                 raise EcosystemError(f'glossaries."{listed}": {error}') from error
     return glossaries
