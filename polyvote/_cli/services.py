@@ -118,6 +118,9 @@ def _new_agent(ecosystem: Ecosystem, connection: Connection) -> list[Service]:
 def _new_worker(ecosystem: Ecosystem, connection: Connection, names: list[str]) -> Service:
     needed = [connection.candidates, *map(connection.jobs, names)]
     topics.require_topics(connection, needed)
-    systems = [load_system(name, ecosystem.systems[name], ecosystem.protection) for name in names]
+    systems = [
+        load_system(name, ecosystem.systems[name], ecosystem.protection, ecosystem.memory)
+        for name in names
+    ]
     with as_pipeline_errors(connection):
         return Worker(systems, connection, ecosystem.voting.heartbeat_seconds)

@@ -102,7 +102,9 @@ def _record(
 
 def _fingerprint(system: System, source: list[str]) -> str:
     """A digest of what decides the outputs. A newer key counts only once it is set."""
-    decisive = msgspec.structs.replace(system, cost=1, domain_text=None)
+    decisive = msgspec.structs.replace(
+        system, cost=1, price=None, budget_per_day=None, domain_text=None
+    )
     settings = msgspec.to_builtins(decisive)
     for field in msgspec.structs.fields(decisive):
         default = field.default_factory() if callable(field.default_factory) else field.default

@@ -64,7 +64,8 @@ class LocalPipeline:
             self._require_open(generation)
             if name in self._loaded:
                 return
-            system = load_system(name, self._ecosystem.systems[name], self._ecosystem.protection)
+            settings, protection = self._ecosystem.systems[name], self._ecosystem.protection
+            system = load_system(name, settings, protection, self._ecosystem.memory)
             with self._lock:
                 self._require_open(generation)
                 self._scheduler.serve(system, partial(self._take_answers, name))

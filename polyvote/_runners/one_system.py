@@ -19,7 +19,8 @@ class OneSystem:
     def __init__(self, ecosystem: Ecosystem, name: str, pair: Pair) -> None:
         self.name = name
         self._pair = pair
-        self._loaded = load_system(name, ecosystem.systems[name], ecosystem.protection)
+        system = ecosystem.systems[name]
+        self._loaded = load_system(name, system, ecosystem.protection, ecosystem.memory)
 
     def decode(
         self, texts: Iterable[str], texts_per_batch: int = _TEXTS_PER_BATCH

@@ -4,6 +4,7 @@ import os
 import sqlite3
 import threading
 import time
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -31,16 +32,23 @@ class Database:
 
     A transaction that has ended outlives the process. If it `survives_power_loss`, it has also
     been flushed to the disk, which takes a millisecond or more.
+
+    With no `path`, the database is in memory alone.
     """
 
-    def __init__(self, path: Path, *tables: Tables, survives_power_loss: bool = True) -> None:
-        self.path = path
+    def __init__(
+        self, path: Path | None, *tables: Tables, survives_power_loss: bool = True
+    ) -> None:
+        self.path = path or Path(":memory:")
         self._lock = threading.RLock()
         with self._naming_the_file():
-            _create_for_its_owner(path)
+            if path:
+                _create_for_its_owner(path)
             self._connection = sqlite3.connect(
-                path, _WAIT_FOR_WRITERS_SECONDS, isolation_level=None, check_same_thread=False
+                self.path, _WAIT_FOR_WRITERS_SECONDS, isolation_level=None, check_same_thread=False
             )
+        # Not at exit, when other threads may still be using it.
+        weakref.finalize(self, self._connection.close).atexit = False
         try:
             with self.reading() as connection:
                 _keep_a_log(connection)
@@ -65,6 +73,11 @@ class Database:
         with self.reading() as connection, connection:
             connection.execute("BEGIN IMMEDIATE")
             yield connection
+
+    def prove_writable(self) -> None:
+        """Raise now if the disk is full, or the file is only to be read."""
+        with self.writing() as connection:
+            connection.execute("REPLACE INTO formats SELECT * FROM formats")
 
     def empty_the_log(self) -> None:
         """Drop the write-ahead log, which still holds the pages of what has been deleted."""

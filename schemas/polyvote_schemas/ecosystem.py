@@ -66,6 +66,12 @@ class Price(_Table, frozen=True, kw_only=True):
     million_input_tokens: _Money = 0
     million_output_tokens: _Money = 0
 
+    @property
+    def for_a_million_characters(self) -> float:
+        """Roughly, at four characters a token, and with a prompt as long as the text."""
+        tokens = 2 * self.million_input_tokens + self.million_output_tokens
+        return self.million_characters + tokens / 4
+
 
 class _System(_Table, frozen=True, kw_only=True, tag_field="engine"):
     pairs: Annotated[tuple[str, ...], Meta(min_length=1)]

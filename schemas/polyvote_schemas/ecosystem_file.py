@@ -59,10 +59,13 @@ def _ecosystem(document: dict[str, Any], folder: Path) -> Ecosystem:
             f"systems: found {len(tables)}, and an ecosystem has 1 to {limits.SYSTEMS}, "
             "each under its own [systems.NAME]"
         )
+    systems = {name: _system(name, table, folder) for name, table in tables.items()}
+    for name, system in systems.items():
+        _check_budget(name, system, has_memory="memory" in document)
     ecosystem = Ecosystem(
         voting=convert_table(as_table(document.get("voting", {}), "voting"), Voting, "voting."),
         memory=_memory(document["memory"], folder) if "memory" in document else None,
-        systems={name: _system(name, table, folder) for name, table in tables.items()},
+        systems=_with_costs(systems, {name for name in tables if "cost" in tables[name]}),
     )
     return structs.replace(
         ecosystem,
@@ -70,6 +73,34 @@ def _ecosystem(document: dict[str, Any], folder: Path) -> Ecosystem:
         reference_scores=_score_tables("reference_scores", document, ecosystem),
         glossaries=_glossaries(document.get("glossaries", {}), ecosystem, folder),
     )
+
+
+def _check_budget(name: str, system: System, has_memory: bool) -> None:
+    if system.budget_per_day is None:
+        return
+    key = f"systems.{name}.budget_per_day"
+    if not (system.price and system.price.for_a_million_characters):
+        raise EcosystemError(
+            f"{key}: needs a price above 0, such as price = {{ million_characters = 20 }}"
+        )
+    if not has_memory:
+        raise EcosystemError(f"{key}: has nowhere to keep its count; add a [memory] table")
+
+
+def _with_costs(systems: dict[str, System], with_own_cost: set[str]) -> dict[str, System]:
+    """A price sets a cost that is not given. What is free never costs more than what is paid."""
+    paid = {
+        name: system.price.for_a_million_characters
+        for name, system in systems.items()
+        if system.price and system.price.for_a_million_characters and name not in with_own_cost
+    }
+    free = min([1, *paid.values()])
+    return {
+        name: system
+        if name in with_own_cost
+        else structs.replace(system, cost=paid.get(name, free))
+        for name, system in systems.items()
+    }
 
 
 def _memory(table: object, folder: Path) -> Memory:

@@ -132,7 +132,7 @@ def test_a_text_that_is_in_hand_is_not_decoded_again():
     assert model.started.acquire(timeout=60)
     served.add(["text"], is_feedback=True)
     model.may_finish.set()
-    assert [answer.reused for answer in served.answers(3)] == [False, False, True]
+    assert [answer.reused for answer in served.answers(3)] == [False, True, True]
     assert list(map(len, model.batches)) == [1]
 
 

@@ -2,27 +2,32 @@
 
 from collections.abc import Callable
 
-from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Failure
 from polyvote_text.html.reader import read_html
 from polyvote_text.markup.errors import PastLimitError
 from polyvote_text.markup.passage import Passage
+from polyvote_text.markup.unit import Unit
+from polyvote_workers.answer_cache.question import Question
 from polyvote_workers.engines.drafts import Draft, Reply, made_from
 from polyvote_workers.engines.staged import InputPlan
 from polyvote_workers.plans import together
 
+PlanUnit = Callable[[Question, Unit], InputPlan[Reply]]
 
-def plan_html(
-    source: str, pair: Pair, plan_text: Callable[[str, Pair], InputPlan[Reply]]
-) -> InputPlan[Reply]:
-    """A page fails, or is repaired, if any of its units is."""
+
+def plan_html(question: Question, plan_unit: PlanUnit) -> InputPlan[Reply]:
+    """A page fails, or is repaired, if any of its units is. An approved unit needs no decode."""
     try:
-        page = read_html(source, pair.target)
+        page = read_html(question.text, question.pair.target)
     except PastLimitError as error:
         return Failure("too_long", str(error))
-    texts = list(dict.fromkeys(unit.text for unit in page.units))
-    replies = yield from together(plan_text(text, pair) for text in texts)
-    return _written(page, dict(zip(texts, replies, strict=True)))
+    approved = {text: Draft(words, is_reused=True) for text, words in question.approved_units}
+    units = {unit.text: unit for unit in page.units if unit.text not in approved}
+    replies = yield from together(
+        plan_unit(question._replace(format="text", text=text, approved_units=()), unit)
+        for text, unit in units.items()
+    )
+    return _written(page, {**approved, **dict(zip(units, replies, strict=True))})
 
 
 def _written(page: Passage, replies: dict[str, Reply]) -> Reply:

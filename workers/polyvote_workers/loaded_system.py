@@ -2,14 +2,14 @@
 
 import logging
 import time
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import msgspec
 from msgspec.structs import replace
 
 from polyvote_schemas import limits
-from polyvote_schemas.ecosystem import Protection, RecordedSystem, System
+from polyvote_schemas.ecosystem import Memory, OpenAISystem, Protection, RecordedSystem, System
 from polyvote_schemas.errors import EcosystemError
 from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Failure
@@ -17,47 +17,74 @@ from polyvote_schemas.work import Answer, Job
 from polyvote_text.checks.plain_faults import PLAIN_FAULTS, plain_faults
 from polyvote_text.language_detection import is_already_translated
 from polyvote_text.markup.numbered_tags import without_tags
+from polyvote_text.markup.unit import Unit
 from polyvote_text.words import words_side_by_side
 from polyvote_workers import metrics
+from polyvote_workers.answer_cache.cache import AnswerCache, open_store
+from polyvote_workers.answer_cache.fingerprint import fingerprints
+from polyvote_workers.answer_cache.plans import cached_plan
+from polyvote_workers.answer_cache.question import Question
 from polyvote_workers.engines.drafts import Draft, Reply
 from polyvote_workers.engines.engine import Engine
 from polyvote_workers.engines.loading import load_engine
 from polyvote_workers.engines.recorded import RecordedEngine
-from polyvote_workers.engines.staged import Input, InputPlan, all_at_once, staged
+from polyvote_workers.engines.staged import Input, InputPlan, Outputs, Part, all_at_once, staged
 from polyvote_workers.html_jobs import plan_html
-from polyvote_workers.recent_replies import Question, RecentReplies
-from polyvote_workers.usage.meter import Meter
+from polyvote_workers.usage.batches import metered_parts
+from polyvote_workers.usage.meter import Exchange, Meter, open_meter
 
 _log = logging.getLogger(__name__)
 _NO_GLOSSARIES = Protection({})
 
 
 def load_system(
-    name: str, system: System, protection: Protection = _NO_GLOSSARIES
+    name: str,
+    system: System,
+    protection: Protection = _NO_GLOSSARIES,
+    memory: Memory | None = None,
+    exchange: Exchange | None = None,
 ) -> "LoadedSystem":
+    """The engine comes last, so that any other mistake shows before a model is downloaded."""
     pairs = system.language_pairs()
+    store, meter = open_store(memory), open_meter(name, system, memory, exchange)
     if isinstance(system, RecordedSystem) or not protection.is_on:
-        return LoadedSystem(name, _named_engine(name, system), pairs, protection.is_on)
-    # Imported late, since its patterns are slow to compile.
-    from polyvote_workers.protection.engine import ProtectedEngine, load_glossaries
+        engine = bare = _named_engine(name, system, meter)
+        terms = None
+    else:
+        # Imported late, since its patterns are slow to compile.
+        from polyvote_workers.protection.engine import ProtectedEngine, load_glossaries
 
-    # First, so that a mistake in one shows before a model is downloaded.
-    glossaries = load_glossaries(protection.glossaries, pairs)
-    return LoadedSystem(name, ProtectedEngine(_named_engine(name, system), glossaries), pairs)
+        glossaries = load_glossaries(protection.glossaries, pairs)
+        bare = _named_engine(name, system, meter)
+        engine = ProtectedEngine(bare, glossaries)
+        terms = {pair: glossary.terms for pair, glossary in glossaries.items()}
+    cache = AnswerCache(name, store, fingerprints(name, system, bare, terms)) if store else None
+    takes_examples = isinstance(system, OpenAISystem)
+    return LoadedSystem(name, engine, pairs, protection.is_on, cache, meter, takes_examples)
 
 
-def _named_engine(name: str, system: System) -> Engine:
+def _named_engine(name: str, system: System, meter: Meter) -> Engine:
     try:
-        return load_engine(name, system, Meter(name))
+        return load_engine(name, system, meter)
     except EcosystemError as error:
         raise EcosystemError(f"systems.{name}.{error}") from error
 
 
 class LoadedSystem:
-    """An engine with its metrics. If `is_checked`, its answers have warnings of plain faults."""
+    """An engine with its cache, meter and metrics.
+
+    If `is_checked`, its answers have warnings of plain faults.
+    """
 
     def __init__(
-        self, name: str, engine: Engine, pairs: Sequence[Pair], is_checked: bool = True
+        self,
+        name: str,
+        engine: Engine,
+        pairs: Sequence[Pair],
+        is_checked: bool = True,
+        cache: AnswerCache | None = None,
+        meter: Meter | None = None,
+        takes_examples: bool = False,
     ) -> None:
         self.name = name
         self.device = engine.device
@@ -65,9 +92,11 @@ class LoadedSystem:
         self.capacity = self._engine.capacity
         # A recording holds whole pages.
         self._takes_html = isinstance(engine, RecordedEngine)
+        self._takes_examples = takes_examples
         self._pairs = pairs
         self._is_checked = is_checked
-        self._recent = RecentReplies()
+        self._cache = cache or AnswerCache(name)
+        self._meter = meter or Meter(name)
         self._errors = metrics.ERRORS.labels(name)
         self._seconds = metrics.DECODE_SECONDS.labels(name)
         self._batch_texts = metrics.BATCH_TEXTS.labels(name)
@@ -77,76 +106,114 @@ class LoadedSystem:
 
     def answer(self, jobs: Sequence[Job]) -> list[Answer]:
         """One answer for each job, in order, from this thread and with no scheduler."""
+
+        def decode_and_save(inputs: list[Input]) -> Iterator[Part]:
+            for part in self.decode(inputs):
+                yield part
+                self.save()
+
         started = time.monotonic()
         jobs_by_question: dict[Question, list[Job]] = {}
         for job in jobs:
-            jobs_by_question.setdefault(Question.of(job), []).append(job)
+            jobs_by_question.setdefault(self.question_of(job), []).append(job)
         plans = [self.plan(same[0]) for same in jobs_by_question.values()]
-        planned = all_at_once(plans, self.decode)
+        planned = all_at_once(plans, decode_and_save)
         answers = {
             question: iter(self.shared(answer, same))
             for (question, same), answer in zip(jobs_by_question.items(), planned, strict=True)
         }
+        self.save()
         self.count_batch(len(jobs), time.monotonic() - started)
-        return [next(answers[Question.of(job)]) for job in jobs]
+        return [next(answers[self.question_of(job)]) for job in jobs]
+
+    def question_of(self, job: Job) -> Question:
+        examples = job.examples if self._takes_examples else ()
+        return Question(job.pair, job.format, job.text, job.scope, examples, job.approved_units)
 
     def plan(self, job: Job) -> InputPlan[Answer]:
-        question = Question.of(job)
+        may_reuse = self._cache.serves_requests or job.is_feedback
         try:
-            if job.is_feedback and (known := self._recent.get(question)):
-                return self._answer(job, known, is_reused=True)
-            reply = _bounded((yield from self._plan_question(question)))
-            if isinstance(reply, Draft):
-                self._recent.add(question, reply)
-            return self._answer(job, reply, is_reused=False)
+            reply = yield from self._plan_question(self.question_of(job), may_reuse)
+            return self._answer(job, _bounded(reply))
         except Exception as error:
             return Answer(job.offset, self._failure(error))
 
-    def _plan_question(self, question: Question) -> InputPlan[Reply]:
-        pair, format, text = question
-        if pair not in self._pairs:
-            message = f"this worker's ecosystem gives {self.name} no {pair}"
+    def _plan_question(self, question: Question, may_reuse: bool) -> InputPlan[Reply]:
+        if question.pair not in self._pairs:
+            message = f"this worker's ecosystem gives {self.name} no {question.pair}"
             return Failure("unsupported_pair", message, retryable=True)
-        if format == "html" and not self._takes_html:
-            return (yield from plan_html(text, pair, self._plan_unit))
-        return (yield from self._engine.plan(text, pair))
+        if question.format == "html" and not self._takes_html:
+            return (yield from plan_html(question, partial(self._plan_unit, may_reuse)))
+        return (yield from self._plan_text(question, may_reuse, _is_usable))
 
-    def _plan_unit(self, text: str, pair: Pair) -> InputPlan[Reply]:
-        """The task has asked only whether the page as a whole needs translating."""
-        if self._is_checked and is_already_translated(without_tags(text), pair):
-            return Draft(text)
-        return (yield from self._engine.plan(text, pair))
+    def _plan_unit(self, may_reuse: bool, question: Question, unit: Unit) -> InputPlan[Reply]:
+        def fits_the_unit(draft: Draft) -> bool:
+            return _is_usable(draft) and unit.accept(draft.text) is None
 
-    def decode(self, inputs: list[Input]) -> list[Any]:
-        """Halve a batch that raises, so that one poisonous text fails alone."""
+        # The task has asked only whether the page as a whole needs translating.
+        if self._is_checked and is_already_translated(without_tags(question.text), question.pair):
+            return Draft(question.text, is_reused=True)
+        return (yield from self._plan_text(question, may_reuse, fits_the_unit))
+
+    def _plan_text(
+        self, question: Question, may_reuse: bool, is_usable: Callable[[Draft], bool]
+    ) -> InputPlan[Reply]:
+        if may_reuse and (known := self._cache.get(question)):
+            self._meter.count_cache_hits(1)
+            return known._replace(is_reused=True)
+        plan = self._engine.plan(question.text, question.pair)
+        return (yield from cached_plan(plan, question, self._cache, is_usable))
+
+    def decode(self, inputs: list[Input]) -> Iterator[Part]:
+        """Give the outputs as they come, in parts that are never empty.
+
+        What is left of a batch that raises is halved, so that one poisonous text fails alone.
+        """
+        left = dict.fromkeys(inputs)
         try:
-            outputs = self._engine.decode(inputs)
+            for decoded, outputs in self._parts(inputs):
+                self._source_tokens.inc(outputs.source_tokens)
+                self._target_tokens.inc(outputs.target_tokens)
+                for each in decoded:
+                    del left[each]
+                if decoded:
+                    yield decoded, outputs
         except Exception as error:
-            if len(inputs) == 1:
-                return [self._failure(error)]
-            half = len(inputs) // 2
-            return self.decode(inputs[:half]) + self.decode(inputs[half:])
-        self._source_tokens.inc(outputs.source_tokens)
-        self._target_tokens.inc(outputs.target_tokens)
-        return outputs.each
+            unanswered, half = list(left), len(left) // 2
+            if half:
+                yield from self.decode(unanswered[:half])
+                yield from self.decode(unanswered[half:])
+            elif unanswered:
+                yield unanswered, Outputs([self._failure(error)])
+
+    def _parts(self, inputs: list[Input]) -> Iterator[Part]:
+        if self.device == "remote":
+            # It meters each of its own calls.
+            return self._engine.decode_in_parts(inputs)
+        return metered_parts(self._engine, self._meter, inputs)
 
     def shared(self, answer: Answer, jobs: Sequence[Job]) -> list[Answer]:
         """The answer for each of the jobs that asked its question. Only the first paid for it."""
         if isinstance(answer.outcome, Failure):
             self._errors.inc(len(jobs))
             return [Answer(job.offset, answer.outcome) for job in jobs]
+        if len(jobs) > 1:
+            self._meter.count_cache_hits(len(jobs) - 1)
         return [
-            replace(
-                answer, offset=job.offset, reused=job.is_feedback and (index > 0 or answer.reused)
-            )
+            replace(answer, offset=job.offset, reused=index > 0 or answer.reused)
             for index, job in enumerate(jobs)
         ]
+
+    def save(self) -> None:
+        """Write down the answers and cache hits so far, before anybody is given them."""
+        self._cache.save()
+        self._meter.save()
 
     def count_batch(self, jobs_answered: int, seconds: float) -> None:
         self._seconds.observe(seconds)
         self._batch_texts.observe(jobs_answered)
 
-    def _answer(self, job: Job, reply: Reply, is_reused: bool) -> Answer:
+    def _answer(self, job: Job, reply: Reply) -> Answer:
         if isinstance(reply, Failure):
             return Answer(job.offset, reply)
         return Answer(
@@ -155,7 +222,7 @@ class LoadedSystem:
             repaired=reply.repaired,
             warnings=_warnings(job, reply) if self._is_checked else (),
             confidence=None if reply.confidence is None else round(reply.confidence, 4),
-            reused=is_reused,
+            reused=reply.is_reused,
         )
 
     def _failure(self, error: Exception) -> Failure:
@@ -173,6 +240,10 @@ def _warnings(job: Job, draft: Draft) -> tuple[str, ...]:
     }
     faults = tuple(fault for fault in PLAIN_FAULTS if fault in found)
     return (*faults, "forced_term") if draft.has_forced_term else faults
+
+
+def _is_usable(draft: Draft) -> bool:
+    return bool(draft.text.strip()) and isinstance(_bounded(draft), Draft)
 
 
 def _bounded(reply: Reply) -> Reply:

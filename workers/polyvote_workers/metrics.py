@@ -18,5 +18,10 @@ TOKENS = Counter("polyvote_worker_tokens", "Tokens read and written.", ["system"
 ERRORS = Counter("polyvote_worker_errors", "Texts that got no translation.", ["system"])
 DEVICE = Gauge("polyvote_worker_device_info", "Where a loaded system runs.", ["system", "device"])
 CALLS = Counter("polyvote_worker_calls", "Calls to a service, or texts decoded here.", ["system"])
-CACHE_HITS = Counter("polyvote_worker_cache_hits", "Jobs answered with no decode.", ["system"])
+CACHE_HITS = Counter("polyvote_worker_cache_hits", "Texts answered with no decode.", ["system"])
 SPENT = Counter("polyvote_worker_spent", "Money that this process's calls have cost.", ["system"])
+SPENT_TODAY = Gauge("polyvote_worker_spent_today", "By all replicas, this UTC day.", ["system"])
+BUDGET = Gauge("polyvote_worker_budget_per_day", "The most to spend in a UTC day.", ["system"])
+STORAGE_ERRORS = Counter(
+    "polyvote_worker_storage_errors", "Failures to read or keep answers or usage.", ["system"]
+)

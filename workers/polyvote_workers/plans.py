@@ -4,7 +4,7 @@ So the attempts on one text read from top to bottom, while whoever runs the plan
 the wants of many texts, at whatever stage, into one batch.
 """
 
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Generator, Iterable
 from itertools import islice
 from typing import TypeVar
 
@@ -30,16 +30,3 @@ def together(plans: Iterable[Planned[_Want, _Got, _Result]]) -> Planned[_Want, _
         unread = iter((yield wants) if wants else [])
         to_send = {index: list(islice(unread, len(asked))) for index, asked in wanted.items()}
     return [results[index] for index in range(len(running))]
-
-
-def carry_out(
-    plan: Planned[_Want, _Got, _Result], fulfil: Callable[[list[_Want]], list[_Got]]
-) -> _Result:
-    """Run the plan to its end in this thread."""
-    try:
-        wants = next(plan)
-        while True:
-            wants = plan.send(fulfil(wants))
-    except StopIteration as finished:
-        result: _Result = finished.value
-        return result

@@ -31,6 +31,7 @@ class CTranslate2Engine(StagedEngine):
     def __init__(self, system: CTranslate2System) -> None:
         model = load_model(system)
         self.device = model.device
+        self._files_state = model.files_state
         self._tokeniser = model.tokeniser
         self._prompts = {
             pair: prompt_for(model.tokeniser, pair, system.tags) for pair in system.language_pairs()
@@ -70,6 +71,10 @@ class CTranslate2Engine(StagedEngine):
         sentences = [list(each.content) for each in inputs]
         language = Language.of(pair.target).code
         return Outputs(*self._decoder.decode(sentences, self._prompts[pair], language, attempt))
+
+    def files_state(self) -> object:
+        """With the device, on which the model's precision depends."""
+        return self._files_state, self.device
 
     def unspellable(self, text: str) -> set[str]:
         # Most texts have none, and a letter with a combining accent is spelled only as a whole.

@@ -12,13 +12,15 @@ from polyvote_text.sentences import rejoin
 class Draft(NamedTuple):
     """A translation. It is `repaired` if something in it was cut or placed without the system.
 
-    `confidence`, from 0 to 1, is the geometric mean of the probabilities of its tokens.
+    `confidence`, from 0 to 1, is the geometric mean of the probabilities of its tokens. It
+    `is_reused` if it cost no decode.
     """
 
     text: str
     repaired: bool = False
     has_forced_term: bool = False
     confidence: float | None = None
+    is_reused: bool = False
 
 
 Reply = Draft | Failure
@@ -39,6 +41,7 @@ def made_from(drafts: Sequence[Draft], text: str) -> Draft:
         repaired=any(draft.repaired for draft in drafts),
         has_forced_term=any(draft.has_forced_term for draft in drafts),
         confidence=_mean_confidence(drafts),
+        is_reused=bool(drafts) and all(draft.is_reused for draft in drafts),
     )
 
 

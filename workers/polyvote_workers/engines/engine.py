@@ -39,3 +39,11 @@ class Speller(Protocol):
 
     def unspellable(self, text: str) -> set[str]:
         """The text's characters that the system would not see."""
+
+
+@runtime_checkable
+class ReadsFiles(Protocol):
+    """An engine whose answers depend on files, as well as on its settings."""
+
+    def files_state(self) -> object:
+        """What JSON can hold, and is different if the files that it loaded are."""

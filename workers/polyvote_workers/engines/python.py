@@ -1,10 +1,12 @@
 """The `python` engine: the user's own object, with `translate(texts, source, target)`."""
 
 import importlib.util
+import inspect
 import pkgutil
 import sys
 from collections.abc import Sequence
 from importlib.metadata import entry_points
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -32,7 +34,9 @@ class PythonEngine:
 
     def __init__(self, system: PythonSystem) -> None:
         try:
-            self._translate = _find(system.factory)(**system.options).translate
+            factory = _find(system.factory)
+            self._translate = factory(**system.options).translate
+            self._code = _code_of(system.factory, factory)
         except Exception as error:
             cause = " ".join(f"{type(error).__name__}: {error}".split())
             raise EcosystemError(f"factory: {system.factory}: {cause}") from error
@@ -47,6 +51,18 @@ class PythonEngine:
         if len(items) != len(texts):
             return Decoded([_WRONG_SHAPE] * len(texts))
         return Decoded(list(map(_reply, items)))
+
+    def files_state(self) -> object:
+        return self._code
+
+
+def _code_of(written: str, factory: object) -> list[str | bytes]:
+    """The factory's name, the file that is named for it, and the one that defines it."""
+    place, _, name = written.rpartition(":")
+    defining = getattr(inspect.getmodule(factory), "__file__", None)
+    named = place if place.endswith(".py") else None
+    paths = [Path(path) for path in (named, defining) if path]
+    return [name if named else written, *(path.read_bytes() for path in paths if path.is_file())]
 
 
 def _reply(item: _Returned) -> Reply:

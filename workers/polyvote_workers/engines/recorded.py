@@ -35,6 +35,9 @@ class RecordedEngine:
     def translate(self, texts: Sequence[str], pair: Pair) -> Decoded:
         return Decoded([self._drafts.get(text.strip(), _NOT_RECORDED) for text in texts])
 
+    def files_state(self) -> object:
+        return self._drafts
+
 
 def _lines(key: str, path: str) -> list[str]:
     try:

@@ -15,6 +15,7 @@ from polyvote_workers.engines.staged import (
     Input,
     InputPlan,
     Outputs,
+    Part,
     StagedEngine,
 )
 
@@ -43,13 +44,15 @@ class RemoteTexts(StagedEngine):
     def decode(self, inputs: Sequence[Input]) -> Outputs:
         return self._decode(inputs, lambda _index, _reply: None)
 
-    def decode_in_parts(self, inputs: Sequence[Input]) -> Iterator[tuple[list[Input], Outputs]]:
+    def decode_in_parts(self, inputs: Sequence[Input]) -> Iterator[Part]:
         """Each part has the replies that came while the one before it was in hand."""
         arrivals: SimpleQueue[tuple[int, Reply] | None] = SimpleQueue()
         whole = in_background(lambda: self._decode(inputs, lambda *reply: arrivals.put(reply)))
         whole.add_done_callback(lambda _: arrivals.put(None))
         awaited = dict(enumerate(inputs))
-        while None not in (arrived := _all_that_came(arrivals)):
+        arrived: list[tuple[int, Reply] | None] = []
+        while None not in arrived:
+            arrived = _all_that_came(arrivals)
             replies = dict(filter(None, arrived))
             yield [awaited.pop(index) for index in replies], Outputs(list(replies.values()))
         outputs = whole.result()

@@ -3,12 +3,13 @@
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 from polyvote_schemas.languages import Pair
 from polyvote_workers.engines.drafts import Reply
 from polyvote_workers.engines.engine import Decoded, Engine
-from polyvote_workers.plans import Planned, carry_out, together
+from polyvote_workers.plans import Planned
 
 # Approved translations of similar texts, each as its source and its translation, the best first.
 Examples = tuple[tuple[str, str], ...]
@@ -37,6 +38,10 @@ class Outputs(NamedTuple):
     target_tokens: int = 0
 
 
+# Some inputs of a batch, and what came of them.
+Part = tuple[list[Input], Outputs]
+
+
 class Capacity(NamedTuple):
     """How an engine takes batches. A model pads each to its longest, up to `padded_tokens`."""
 
@@ -60,7 +65,7 @@ class StagedEngine(ABC):
     def decode(self, inputs: Sequence[Input]) -> Outputs:
         """Decode inputs that have the same settings."""
 
-    def decode_in_parts(self, inputs: Sequence[Input]) -> Iterator[tuple[list[Input], Outputs]]:
+    def decode_in_parts(self, inputs: Sequence[Input]) -> Iterator[Part]:
         """Decode them, and give each input's output as soon as the engine has it."""
         yield list(inputs), self.decode(inputs)
 
@@ -68,9 +73,9 @@ class StagedEngine(ABC):
         """Go through both stages in this thread."""
         batches: list[Outputs] = []
 
-        def decode(inputs: list[Input]) -> list[Any]:
+        def decode(inputs: list[Input]) -> Iterator[Part]:
             batches.append(self.decode(inputs))
-            return batches[-1].each
+            yield inputs, batches[-1]
 
         replies = all_at_once([self.plan(text, pair) for text in texts], decode)
         source_tokens = sum(batch.source_tokens for batch in batches)
@@ -99,18 +104,37 @@ def staged(engine: Engine) -> StagedEngine:
 
 
 def all_at_once(
-    plans: Sequence[InputPlan[_Result]], decode: Callable[[list[Input]], list[Any]]
+    plans: Sequence[InputPlan[_Result]], decode: Callable[[list[Input]], Iterator[Part]]
 ) -> list[_Result]:
-    """Carry the plans out with no scheduler: each step is one batch for each kind of settings."""
-    known: dict[Input, Any] = {}
+    """Carry the plans out with no scheduler: each step is one batch for each kind of settings.
 
-    def outputs_for(inputs: list[Input]) -> list[Any]:
+    A plan goes on as soon as it has its outputs, even if the rest of their batch is still out.
+    """
+    known: dict[Input, Any] = {}
+    wants: dict[int, list[Input]] = {}
+    results: dict[int, _Result] = {}
+
+    def advance(index: int, outputs: list[Any] | None) -> None:
+        try:
+            wants[index] = next(plans[index]) if outputs is None else plans[index].send(outputs)
+        except StopIteration as finished:
+            wants.pop(index, None)
+            results[index] = finished.value
+
+    def advance_the_ready() -> None:
+        for index in list(wants):
+            while index in wants and all(each in known for each in wants[index]):
+                advance(index, [known[each] for each in wants[index]])
+
+    for index in range(len(plans)):
+        advance(index, None)
+    advance_the_ready()
+    while wants:
         batches: defaultdict[object, list[Input]] = defaultdict(list)
-        for each in dict.fromkeys(inputs):
+        for each in dict.fromkeys(chain.from_iterable(wants.values())):
             if each not in known:
                 batches[each.settings].append(each)
-        for batch in batches.values():
-            known.update(zip(batch, decode(batch), strict=True))
-        return [known[each] for each in inputs]
-
-    return carry_out(together(plans), outputs_for)
+        for inputs, outputs in chain.from_iterable(map(decode, batches.values())):
+            known.update(zip(inputs, outputs.each, strict=True))
+            advance_the_ready()
+    return [results[index] for index in range(len(plans))]

@@ -36,7 +36,7 @@ def converted_folder(
             raise files.unusable(f"{local} is not a folder")
         if local and (local / files.CONVERTED_WEIGHTS).exists():
             return local
-        state = _state_of(local) if local else "hub"
+        state = state_of(local) if local else "hub"
         readable_name = re.sub(r"[^A-Za-z0-9_-]+", "-", Path(model).name)[:64]
         home = cache_folder() / "models" / f"v{files.FORMAT}" / f"{readable_name}-{_digest(model)}"
         converted = home / f"{precision}-{state}"
@@ -51,7 +51,8 @@ def converted_folder(
     return converted
 
 
-def _state_of(folder: Path) -> str:
+def state_of(folder: Path) -> str:
+    """A digest that changes when one of the folder's files does."""
     stats = sorted((path.name, path.stat()) for path in folder.iterdir() if path.is_file())
     return _digest(repr([(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats]))
 

@@ -14,7 +14,7 @@ import ctranslate2
 
 from polyvote_schemas.ecosystem import CTranslate2System
 from polyvote_schemas.errors import EcosystemError
-from polyvote_workers.models.cache import converted_folder
+from polyvote_workers.models.cache import converted_folder, state_of
 from polyvote_workers.models.cores import usable_cores
 from polyvote_workers.models.files import unusable
 from polyvote_workers.models.tokeniser import END, Tokeniser
@@ -32,6 +32,7 @@ class LoadedModel:
     turn: contextlib.AbstractContextManager[Any]
     side_by_side: int = 1  # batches that can be decoded at once
     cores_each: int = 0
+    files_state: str = ""  # of its folder, as it was loaded
 
 
 _loaded: WeakValueDictionary[tuple[object, ...], LoadedModel] = WeakValueDictionary()
@@ -92,6 +93,7 @@ def _load(system: CTranslate2System, device: str, indices: tuple[int, ...]) -> L
     with _LOADING:
         if loaded := _loaded.get(key):
             return loaded
+        files_state = state_of(folder)
         tokeniser = Tokeniser(folder)
         if compute_type == "auto":
             # T5 was trained in bfloat16, and its activations can overflow float16.
@@ -115,7 +117,7 @@ def _load(system: CTranslate2System, device: str, indices: tuple[int, ...]) -> L
         turn = _shares_of_the_cores(batches) if takes_turns else contextlib.nullcontext()
         cores_each = threads_each if device == "cpu" else 0
         loaded = LoadedModel(
-            device, translator, tokeniser, turn, translator.num_translators, cores_each
+            device, translator, tokeniser, turn, translator.num_translators, cores_each, files_state
         )
         _loaded[key] = loaded
         return loaded

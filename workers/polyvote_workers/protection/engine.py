@@ -1,6 +1,6 @@
 """An engine around another, whose translations are whole, marked as repaired, or failures."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from polyvote_schemas.errors import EcosystemError, UsageError
@@ -8,7 +8,7 @@ from polyvote_schemas.languages import Pair, closest_pair
 from polyvote_text.languages import Language
 from polyvote_workers.engines.drafts import Reply
 from polyvote_workers.engines.engine import Engine, Speller
-from polyvote_workers.engines.staged import Input, InputPlan, Outputs, StagedEngine, staged
+from polyvote_workers.engines.staged import Input, InputPlan, Outputs, Part, StagedEngine, staged
 from polyvote_workers.plans import together
 from polyvote_workers.protection.attempts import Attempts
 from polyvote_workers.protection.glossary import Glossary
@@ -53,6 +53,9 @@ class ProtectedEngine(StagedEngine):
 
     def decode(self, inputs: Sequence[Input]) -> Outputs:
         return self._engine.decode(inputs)
+
+    def decode_in_parts(self, inputs: Sequence[Input]) -> Iterator[Part]:
+        return self._engine.decode_in_parts(inputs)
 
     def _attempts_for(self, pair: Pair) -> Attempts:
         if pair not in self._attempts:

@@ -16,6 +16,7 @@ _LONGEST_ENDING = 2
 
 class Glossary:
     def __init__(self, terms: Mapping[str, str]) -> None:
+        self.terms = terms
         self._entries: defaultdict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
         self._lengths: defaultdict[str, set[int]] = defaultdict(set)
         for term, translation in terms.items():

@@ -10,9 +10,9 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from polyvote_workers.answer_cache.question import Question
 from polyvote_workers.engines.staged import Input
 from polyvote_workers.loaded_system import LoadedSystem
-from polyvote_workers.recent_replies import Question
 from polyvote_workers.scheduling.selection import Selection
 from polyvote_workers.scheduling.waiting import Finished, JobGroup, Queued, Translation, Wanted
 
@@ -41,7 +41,7 @@ class SystemQueue:
     def add(self, group: JobGroup) -> None:
         group.served_at = self.selection.batches_taken
         for job in group.jobs:
-            question = Question.of(job)
+            question = self.system.question_of(job)
             if question not in self._translations:
                 plan = self.system.plan(job)
                 translation = Translation(question, next(self._numbers), [], plan)
@@ -86,13 +86,16 @@ class SystemQueue:
         return batch
 
     def fill(self, batch: list[Input], outputs: list[Any]) -> list[Translation]:
-        """Hand out a batch's outputs, and return the translations that now have all of theirs."""
+        """Hand out a batch's outputs, and return the translations that now have all of theirs.
+
+        One that nobody waits for any more is among them, so that what it has paid for is cached.
+        """
         ready = []
         for each, output in zip(batch, outputs, strict=True):
             for translation in self._in_hand.pop(each).translations:
                 translation.outputs[each] = output
                 translation.outputs_missing -= 1
-                if translation.askers and not translation.outputs_missing:
+                if not translation.outputs_missing:
                     ready.append(translation)
         return ready
 

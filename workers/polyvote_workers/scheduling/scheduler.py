@@ -9,12 +9,12 @@ import atexit
 import itertools
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from weakref import WeakSet
 
 from polyvote_schemas.messages import Failure
-from polyvote_workers.engines.staged import Input
+from polyvote_workers.engines.staged import Input, Outputs, Part
 from polyvote_workers.loaded_system import LoadedSystem
 from polyvote_workers.models.cores import usable_cores
 from polyvote_workers.scheduling.queue import SystemQueue
@@ -138,25 +138,27 @@ class Scheduler:
         self._deliver(served, ended)
 
     def _decode(self, served: _Served, batch: list[Input], started: float) -> None:
+        """Deliver each part of the batch as it comes."""
         queue = served.queue
-        try:
-            outputs = queue.system.decode(batch)
-        except BaseException as error:
-            # Such as `sys.exit` in a user's engine. This thread has nobody to raise it to.
-            outputs = [Failure("engine_error", type(error).__name__, retryable=True)] * len(batch)
-        seconds = time.monotonic() - started
-        with self._lock:
-            queue.selection.pace.record(sum(each.size for each in batch), seconds)
-            ready = queue.fill(batch, outputs)
-        for translation in ready:
-            translation.advance()
-        with self._lock:
-            ended = queue.take_back(ready)
-            served.batch_starts.remove(started)
-            self._free_cores += self._cores_for(served)
-            self._start_work()
-        queue.system.count_batch(sum(len(translation.askers) for translation in ended), seconds)
-        self._deliver(served, ended)
+        inputs_left, jobs_answered = len(batch), 0
+        for inputs, outputs in _never_raising(queue.system, batch):
+            inputs_left -= len(inputs)
+            seconds = time.monotonic() - started
+            with self._lock:
+                ready = queue.fill(inputs, outputs.each)
+            for translation in ready:
+                translation.advance()
+            with self._lock:
+                ended = queue.take_back(ready)
+                if not inputs_left:
+                    queue.selection.pace.record(sum(each.size for each in batch), seconds)
+                    served.batch_starts.remove(started)
+                    self._free_cores += self._cores_for(served)
+                self._start_work()
+            jobs_answered += sum(len(translation.askers) for translation in ended)
+            if not inputs_left:
+                queue.system.count_batch(jobs_answered, seconds)
+            self._deliver(served, ended)
 
     def _deliver(self, served: _Served, ended: list[Translation]) -> None:
         finished: list[Finished] = []
@@ -165,6 +167,7 @@ class Scheduler:
             groups, jobs = zip(*translation.askers, strict=True)
             answers = served.queue.system.shared(translation.answer, jobs)
             finished += map(Finished, groups, answers)
+        served.queue.system.save()
         if finished:
             served.deliver(finished)
 
@@ -172,6 +175,19 @@ class Scheduler:
         for name, served in list(self._served.items()):
             if served.queue.system.capacity.padded_tokens:
                 self.wait_for(name, _SECONDS_TO_WAIT_AT_EXIT)
+
+
+def _never_raising(system: LoadedSystem, batch: list[Input]) -> Iterator[Part]:
+    left = dict.fromkeys(batch)
+    try:
+        for inputs, outputs in system.decode(batch):
+            for each in inputs:
+                del left[each]
+            yield inputs, outputs
+    except BaseException as error:
+        # Such as `sys.exit` in a user's engine. This thread has nobody to raise it to.
+        failure = Failure("engine_error", type(error).__name__, retryable=True)
+        yield list(left), Outputs([failure] * len(left))
 
 
 _schedulers: WeakSet[Scheduler] = WeakSet()

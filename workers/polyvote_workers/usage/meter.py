@@ -7,19 +7,26 @@ added when it ends. Every method may wait for a disk or a broker: keep them off 
 import logging
 import math
 import threading
+import weakref
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
-from polyvote_schemas.ecosystem import Price
-from polyvote_schemas.errors import PolyvoteError
+from polyvote_schemas.ecosystem import Memory, Price, System
+from polyvote_schemas.errors import PolyvoteError, StorageError
 from polyvote_schemas.messages import Failure
 from polyvote_workers import metrics
+from polyvote_workers.storage_trouble import StorageTrouble
 from polyvote_workers.usage.store import Usage, UsageStore, utc_day
 
 _log = logging.getLogger(__name__)
 _BYTES_PER_TOKEN = 4
 # Sums of floats may fall just short of a budget that they have in truth reached.
 _ROUNDING = 1e-9
+
+# Returns once this process's counts and those of other replicas are up to date with each other.
+Exchange = Callable[[], None]
 
 
 def estimated_tokens(text: str) -> int:
@@ -36,10 +43,7 @@ class Call(NamedTuple):
 
 
 class Meter:
-    """With no `store`, it only keeps the metrics.
-
-    `exchange` brings the store and those of other replicas up to date with each other.
-    """
+    """With no `store`, it only keeps the metrics."""
 
     def __init__(
         self,
@@ -47,36 +51,47 @@ class Meter:
         price: Price | None = None,
         budget: float | None = None,
         store: UsageStore | None = None,
-        exchange: Callable[[], None] = lambda: None,
+        exchange: Exchange | None = None,
     ) -> None:
+        self.has_budget = budget is not None
         self._system = system
         self._price = price or Price()
         self._budget = budget
         self._store = store
-        self._exchange = exchange
+        self._exchange = exchange or (lambda: None)
         self._admitting = threading.Lock()
-        self._warned: set[str] = set()
+        self._counting_hits = threading.Lock()
+        self._unsaved_hits = 0
+        self._warned_on: str | None = None
+        self._trouble = StorageTrouble(system)
         self._calls = metrics.CALLS.labels(system)
         self._cache_hits = metrics.CACHE_HITS.labels(system)
         self._spent = metrics.SPENT.labels(system)
+        if price and store:
+            spent_today = partial(_spent_today, weakref.ref(store), system)
+            metrics.SPENT_TODAY.labels(system).set_function(spent_today)
+        if budget is not None:
+            metrics.BUDGET.labels(system).set(budget)
 
     def begin(self, characters: int, calls: int = 1) -> Call | Failure:
         """Count a call that is about to be made, or say why it must not be."""
         call = Call(utc_day(), calls, characters)
-        usage = Usage(calls, characters=characters, money=self._money(characters))
         if self._budget is None or self._store is None:
-            self._add(call.day, usage)
+            self._add(call.day, self._usage_of(call))
             return call
         try:
             with self._admitting:
-                self._exchange()
                 if self._store.spent(call.day, self._system) >= self._budget * (1 - _ROUNDING):
                     return self._over_budget(call.day)
-                self._store.add(call.day, self._system, usage)
-                self._exchange()
+                self._store.add(call.day, self._system, self._usage_of(call))
+                try:
+                    self._exchange()
+                except PolyvoteError:
+                    self._store.add(call.day, self._system, self._usage_of(call, sign=-1))
+                    raise
         except PolyvoteError as error:
-            message = f"{self._system} is not asked while its spending cannot be counted: {error}"
-            self._warn_once(message)
+            message = f"not asked while its spending cannot be counted: {error}"
+            self._trouble.report(message)
             return Failure("unavailable", message, retryable=True)
         return call
 
@@ -91,12 +106,23 @@ class Meter:
 
     def cancel(self, call: Call) -> None:
         """The service was not reached, or turned the call down, so it cost nothing."""
-        money = self._money(call.characters)
-        self._add(call.day, Usage(-call.calls, characters=-call.characters, money=-money))
+        self._add(call.day, self._usage_of(call, sign=-1))
 
     def count_cache_hits(self, hits: int) -> None:
+        """They reach the store with the next `save`."""
         self._cache_hits.inc(hits)
-        self._add(utc_day(), Usage(cache_hits=hits))
+        with self._counting_hits:
+            self._unsaved_hits += hits
+
+    def save(self) -> None:
+        with self._counting_hits:
+            hits, self._unsaved_hits = self._unsaved_hits, 0
+        if hits:
+            self._add(utc_day(), Usage(cache_hits=hits))
+
+    def _usage_of(self, call: Call, sign: int = 1) -> Usage:
+        characters = sign * call.characters
+        return Usage(sign * call.calls, characters=characters, money=self._money(characters))
 
     def _money(self, characters: int, input_tokens: int = 0, output_tokens: int = 0) -> float:
         millionths = (
@@ -115,17 +141,33 @@ class Meter:
             if usage.money and self._budget is not None:
                 self._exchange()
         except PolyvoteError as error:
-            self._warn_once(f"the usage of {self._system} cannot be counted: {error}")
+            self._trouble.report(f"its usage cannot be counted: {error}")
 
     def _over_budget(self, day: str) -> Failure:
         message = (
             f"{self._system} has spent its budget_per_day of {self._budget:g} for {day}, "
             "and is not asked again before 00:00 UTC"
         )
-        self._warn_once(message)
+        if self._warned_on != day:
+            self._warned_on = day
+            _log.warning("%s", message)
         return Failure("over_budget", message, retryable=True)
 
-    def _warn_once(self, message: str) -> None:
-        if message not in self._warned:
-            self._warned.add(message)
-            _log.warning("%s", message)
+
+def open_meter(
+    name: str, system: System, memory: Memory | None, exchange: Exchange | None = None
+) -> Meter:
+    budget = system.budget_per_day
+    if memory is None:
+        return Meter(name, system.price)
+    store = UsageStore(Path(memory.path), survives_power_loss=budget is not None)
+    return Meter(name, system.price, budget, store, exchange)
+
+
+def _spent_today(reference: weakref.ref[UsageStore], system: str) -> float:
+    """The gauge outlives its system, and must not keep the file open."""
+    store = reference()
+    try:
+        return store.spent(utc_day(), system) if store else math.nan
+    except StorageError:
+        return math.nan

@@ -73,8 +73,8 @@ def totals(rows: Iterable[UsageRow]) -> dict[tuple[str, str], Usage]:
 
 
 class UsageStore:
-    def __init__(self, path: Path) -> None:
-        self._database = Database(path, _TABLES)
+    def __init__(self, path: Path, survives_power_loss: bool = False) -> None:
+        self._database = Database(path, _TABLES, survives_power_loss=survives_power_loss)
         self._writer = uuid.uuid4().hex
 
     def add(self, day: str, system: str, usage: Usage) -> None:

@@ -1,0 +1,1 @@
+"""Each system's past answers, in front of its engine, so that none is paid for twice."""
