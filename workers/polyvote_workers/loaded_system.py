@@ -27,10 +27,10 @@ from polyvote_workers.answer_cache.question import Question
 from polyvote_workers.engines.drafts import Draft, Reply
 from polyvote_workers.engines.engine import Engine
 from polyvote_workers.engines.loading import load_engine
+from polyvote_workers.engines.metering import metered_parts
 from polyvote_workers.engines.recorded import RecordedEngine
 from polyvote_workers.engines.staged import Input, InputPlan, Outputs, Part, all_at_once, staged
 from polyvote_workers.html_jobs import plan_html
-from polyvote_workers.usage.batches import metered_parts
 from polyvote_workers.usage.meter import Exchange, Meter, open_meter
 
 _log = logging.getLogger(__name__)

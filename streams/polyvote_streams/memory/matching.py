@@ -110,7 +110,8 @@ class Matcher:
             is_for_another = bool(context) and approval.context not in ("", context)
             return distance(approval.pair, pair), is_for_another
 
-        return sorted(serving[::-1], key=rank)
+        serving.reverse()
+        return sorted(serving, key=rank)
 
 
 def _visible_from(scope: str | None) -> tuple[str | None, ...]:
