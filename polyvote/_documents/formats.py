@@ -21,6 +21,8 @@ EXTENSIONS = {
     "json": (".json", ".arb"),
     "yaml": (".yaml", ".yml"),
     "android": (".xml",),
+    "docx": (".docx", ".docm", ".dotx", ".dotm"),
+    "pptx": (".pptx", ".pptm", ".potx", ".potm", ".ppsx", ".ppsm"),
     "srt": (".srt",),
     "vtt": (".vtt",),
 }
@@ -72,7 +74,7 @@ def read_document(
     """Cut a file into units, to be translated into `target`. Errors start with `origin`."""
     _refuse_if_too_large(content, origin)
     # XML names its own encoding.
-    text = "" if format == "xliff" else decode_text(content, origin, encoding)
+    text = "" if format in ("xliff", "docx", "pptx") else decode_text(content, origin, encoding)
     try:
         return _read(content, text, format, canonical(target))
     except UsageError as error:
@@ -115,6 +117,10 @@ def _read(content: bytes, text: str, format: str, target: str) -> Document:
             from polyvote._documents.android import read_android
 
             return read_android(text, target)
+        case "docx" | "pptx":
+            from polyvote._documents.office.reader import read_office
+
+            return read_office(content, target)
         case "srt":
             return read_srt(text)
         case "vtt":

@@ -9,10 +9,8 @@ from lxml.etree import _Element
 from polyvote._documents.catalogues import is_same_language, refuse_other_language
 from polyvote._documents.document import Document, units_of
 from polyvote._documents.xliff_content import Content
-from polyvote._documents.xml_reading import XML_LANG, cause_of, local_name, parser_settings
-from polyvote_schemas import limits
+from polyvote._documents.xml_reading import XML_LANG, local_name, parse_xml
 from polyvote_schemas.errors import UsageError
-from polyvote_text.markup.errors import TooDeepError
 
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 
@@ -53,18 +51,9 @@ def read_xliff(content: bytes, target: str) -> Document:
 
 
 def _parse(content: bytes) -> _Element:
-    parser = etree.XMLParser(**parser_settings(expand_own_entities=False))
-    try:
-        root = etree.fromstring(content.lstrip(), parser)
-    except etree.XMLSyntaxError as error:
-        if "Excessive depth" in str(error):
-            raise TooDeepError from error
-        raise UsageError(f"not well-formed XML: {cause_of(error)}") from error
+    root = parse_xml(content)
     if local_name(root) != "xliff":
         raise UsageError(f"not XLIFF: its root element is <{local_name(root)[:40]}>")
-    past_the_limit = "/*" * (limits.DOCUMENT_DEPTH + 1)
-    if root.xpath(f"boolean({past_the_limit})"):
-        raise TooDeepError
     return root
 
 

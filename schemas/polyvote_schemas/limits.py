@@ -18,3 +18,7 @@ RECORD_BYTES = 900_000
 
 DOCUMENT_BYTES = 32 * 2**20
 DOCUMENT_DEPTH = 128
+# A Word or PowerPoint file once it is unpacked: all of it, and the parts that hold its text.
+OFFICE_BYTES = 256 * 2**20
+OFFICE_XML_BYTES = 32 * 2**20
+OFFICE_PARTS = 10_000

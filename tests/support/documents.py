@@ -13,7 +13,8 @@ def shouted(text):
 
 
 def read(source, format, target="de"):
-    return read_document(source.encode(), "sample", format, target)
+    content = source.encode() if isinstance(source, str) else source
+    return read_document(content, "sample", format, target)
 
 
 def texts(source, format):

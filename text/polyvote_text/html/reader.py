@@ -87,7 +87,7 @@ class HtmlReader:
 
 def with_menus_apart(pieces: Iterable[Piece]) -> Iterator[Piece]:
     """Make boundaries of links with no words between them, which are a menu and no sentence."""
-    for run in runs_between_boundaries(_labels_apart(_with_inner_breaks(list(pieces)))):
+    for run in runs_between_boundaries(_labels_apart(with_inner_breaks(list(pieces)))):
         if not _has_words_outside_links(run):
             for piece in run:
                 if piece.name == "a":
@@ -105,7 +105,7 @@ def _has_words_outside_links(pieces: list[Piece]) -> bool:
     return False
 
 
-def _with_inner_breaks(pieces: list[Piece]) -> list[Piece]:
+def with_inner_breaks(pieces: list[Piece]) -> list[Piece]:
     """Make a wrap of each `<br>` between a word and a small letter, since the sentence goes on."""
     seen = [piece for piece in pieces if piece.text.strip() or piece.kind is Kind.BOUNDARY]
     for before, piece, after in zip(seen, seen[1:], seen[2:], strict=False):

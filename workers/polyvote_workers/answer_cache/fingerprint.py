@@ -21,7 +21,7 @@ _KEYS_THAT_CHANGE_NO_ANSWER = {
 
 
 def fingerprints(
-    name: str, system: System, engine: Engine, terms: Mapping[Pair, Mapping[str, str]] | None
+    name: str, system: System, engine: Engine, terms: Mapping[Pair, Mapping[str, object]] | None
 ) -> dict[Pair, bytes]:
     """One for each pair. `terms` are those of the glossaries, or None without protection."""
     settings = {

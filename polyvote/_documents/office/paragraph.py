@@ -1,0 +1,104 @@
+"""One paragraph as a passage, in which a sentence is whole however its runs are cut."""
+
+import html
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
+
+from lxml.etree import _Element
+
+from polyvote._documents.document import Message
+from polyvote._documents.office.fields import with_fields_whole
+from polyvote._documents.office.runs import Item, Mark, Text, read_items, write_items
+from polyvote._documents.office.styles import Style
+from polyvote._documents.office.wording import items_of, notation_of, wording_of
+from polyvote_text.html.reader import with_inner_breaks
+from polyvote_text.markup.passage import Passage
+from polyvote_text.markup.pieces import Kind, Piece
+
+
+class Paragraph:
+    """`number` stands for a line, of which these files have none."""
+
+    def __init__(
+        self, element: _Element, addresses: Mapping[str, str], number: int, context: str
+    ) -> None:
+        self._element = element
+        self._number = number
+        self._items = _joined(with_fields_whole(read_items(element, addresses)))
+        texts = [item for item in self._items if isinstance(item, Text) and item.text.strip()]
+        self.has_text = bool(texts)
+        self._plain = _plain_style(texts)
+        self._stands_for: dict[Piece, Item] = {}
+        self._style_after: dict[Piece, Style] = {}
+        self._passage = Passage(with_inner_breaks(list(self._pieces())))
+        source = wording_of(self._items)
+        self.message = Message(source, source, self._passage.units, number, context=context)
+
+    def write(self, language: str) -> bool:
+        """Put the translation into the XML, and say whether there was one."""
+        if self.message.kept is not None:
+            items = items_of(self.message.kept, self._element, self._items)
+        elif any(unit.is_translated for unit in self._passage.units):
+            items = self._translated()
+        else:
+            return False
+        write_items(self._element, _joined(items), language)
+        return True
+
+    def _pieces(self) -> Iterator[Piece]:
+        for item in self._items:
+            if isinstance(item, Mark):
+                yield self._piece_for(item, item.kind, item.pair or item.name)
+            elif item.style == self._plain or item.text == " ":
+                yield from self._text(item)
+            elif item.text.isspace():
+                yield self._piece_for(item, Kind.WORD)  # An underlined gap, to be filled in.
+            else:
+                opening = Piece(Kind.OPENING, f"<run>{item.style.notation}", name="run")
+                closing = Piece(Kind.CLOSING, "</run>", name="run")
+                self._style_after |= {opening: item.style, closing: self._plain}
+                yield from (opening, *self._text(item), closing)
+
+    def _text(self, item: Text) -> Iterator[Piece]:
+        # On a slide, a tab is a character.
+        for place, text in enumerate(item.text.split("\t")):
+            if place > 0:
+                yield self._piece_for(Text("\t", item.style), Kind.BOUNDARY)
+            yield Piece(Kind.TEXT, html.escape(text, quote=False), text, line=self._number)
+
+    def _piece_for(self, item: Item, kind: Kind, name: str = "") -> Piece:
+        piece = Piece(kind, notation_of(item), name=name)
+        self._stands_for[piece] = item
+        return piece
+
+    def _translated(self) -> Iterator[Item]:
+        style = self._plain
+        for part in self._passage.parts():
+            if isinstance(part, str):
+                yield Text(part, style)
+            elif part in self._style_after:
+                style = self._style_after[part]
+            else:
+                yield self._stands_for.get(part) or Text(part.text, style)
+
+
+def _joined(items: Iterable[Item]) -> list[Item]:
+    """Join the runs that look alike. An editor cuts them wherever typing paused."""
+    joined: list[Item] = []
+    filled = (item for item in items if isinstance(item, Mark) or item.text)
+    for style, run in groupby(filled, lambda item: item.style if isinstance(item, Text) else None):
+        if style is None:
+            joined += run
+        else:
+            joined.append(Text("".join(item.text for item in run if isinstance(item, Text)), style))
+    return joined
+
+
+def _plain_style(texts: list[Text]) -> Style:
+    """The style that needs no tags: the one that sets least, and of those the most used."""
+    lengths: Counter[Style] = Counter()
+    for text, style in texts:
+        lengths[style] += sum(map(str.isalpha, text))
+    with_words = +lengths or lengths
+    return min(with_words, key=lambda style: (style.size, -lengths[style]), default=Style())

@@ -1,0 +1,162 @@
+"""A paragraph's content as a flat list of text and marks, read from its runs and written back."""
+
+import copy
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from lxml import etree
+from lxml.etree import _Element
+
+from polyvote._documents.office.styles import Style, is_word
+from polyvote._documents.xml_reading import local_name, sibling_tag
+from polyvote_text.markup.blocks import names
+from polyvote_text.markup.pieces import Kind
+
+_XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
+_PROPERTIES = names("pPr rPr endParaRPr smartTagPr customXmlPr")
+_CONTAINERS = names("hyperlink ins moveTo smartTag customXml sdt dir bdo")
+# Word works these out again, and they lie in the middle of words.
+_DROPPED = names("proofErr lastRenderedPageBreak softHyphen")
+_LAST_EDIT = "_GoBack"
+_BREAKS = names("br cr tab ptab")
+_ASIDES = names("del moveFrom commentReference footnoteRef endnoteRef")
+
+
+class Text(NamedTuple):
+    text: str
+    style: Style
+
+
+class Node(NamedTuple):
+    """An element that is not text. It has a style if it lies in a run."""
+
+    element: _Element
+    style: Style | None = None
+
+
+@dataclass(eq=False)
+class Mark:
+    """What is not text: a picture, a field, a tab, or one end of a link."""
+
+    kind: Kind
+    name: str  # the same in a translation, whatever ids an editor gives it
+    nodes: Sequence[Node] = ()
+    pair: str = ""  # what both ends of a pair have in common
+    container: _Element | None = None  # what an OPENING enters, and its CLOSING leaves
+
+
+Item = Text | Mark
+
+
+def attribute(element: _Element, name: str) -> str:
+    """An attribute's value, in whichever namespace."""
+    values = (value for key, value in element.items() if str(key).rpartition("}")[2] == name)
+    return str(next(values, ""))
+
+
+def read_items(parent: _Element, addresses: Mapping[str, str]) -> Iterator[Item]:
+    last_edit = None
+    for child in _content(parent):
+        name = local_name(child)
+        if name == "r":
+            yield from _run(child, Style.of(child.find("{*}rPr"), addresses))
+        elif name in _CONTAINERS:
+            address = addresses.get(attribute(child, "id"), "") if name == "hyperlink" else ""
+            label = f"{name} {address}{attribute(child, 'anchor')}".strip()
+            yield Mark(Kind.OPENING, label, pair=name, container=child)
+            yield from read_items(_inside(child), addresses)
+            yield Mark(Kind.CLOSING, f"/{label}", pair=name, container=child)
+        elif name == "bookmarkStart" and attribute(child, "name") == _LAST_EDIT:
+            ends = parent.iterfind("{*}bookmarkEnd")
+            same = (end for end in ends if attribute(end, "id") == attribute(child, "id"))
+            if (last_edit := next(same, None)) is None:
+                yield _mark(Node(child))
+        elif name not in _DROPPED and child is not last_edit:
+            yield _mark(Node(child))
+
+
+def _content(parent: _Element) -> list[_Element]:
+    return [child for child in parent if local_name(child) not in _PROPERTIES]
+
+
+def _inside(container: _Element) -> _Element:
+    content = container.find("{*}sdtContent")
+    return container if content is None else content
+
+
+def _run(run: _Element, style: Style) -> Iterator[Item]:
+    for child in _content(run):
+        name = local_name(child)
+        if name == "t":
+            yield Text(child.text or "", style)
+        elif name == "noBreakHyphen":
+            yield Text("\u2011", style)
+        elif name not in _DROPPED:
+            yield _mark(Node(child, style))
+
+
+def _mark(node: Node) -> Mark:
+    name = local_name(node.element)
+    if name.endswith(("Start", "End")):
+        kind = Kind.OPENING if name.endswith("Start") else Kind.CLOSING
+        pair = name.removesuffix("Start").removesuffix("End") + attribute(node.element, "id")
+        return Mark(kind, name, [node], pair)
+    if name in _BREAKS:
+        return Mark(Kind.BOUNDARY, f"{name} {attribute(node.element, 'type')}".strip(), [node])
+    is_floating = next(node.element.iter("{*}anchor"), None) is not None
+    return Mark(Kind.ASIDE if name in _ASIDES or is_floating else Kind.WORD, name, [node])
+
+
+def new_break(paragraph: _Element, name: str) -> Mark | None:
+    """A tab or a line break that the paragraph did not have."""
+    if name not in ("br", "tab"):
+        return None
+    element = paragraph.makeelement(sibling_tag(paragraph, name))
+    return Mark(Kind.BOUNDARY, name, [Node(element, Style() if is_word(paragraph) else None)])
+
+
+def write_items(paragraph: _Element, items: Iterable[Item], language: str) -> None:
+    """Replace the paragraph's content. Marks are moved, so a text box keeps its own paragraphs."""
+    parents = [_emptied(paragraph)]
+    for item in items:
+        if isinstance(item, Text):
+            properties = item.style.for_language(paragraph, language)
+            _add_run(parents[-1], properties, text_element(paragraph, item.text))
+        elif item.container is None:
+            for node in item.nodes:
+                _add_node(parents[-1], node)
+        elif item.kind is Kind.OPENING:
+            parents[-1].append(item.container)
+            parents.append(_emptied(_inside(item.container)))
+        elif len(parents) > 1:
+            parents.pop()
+    if (ending := paragraph.find("{*}endParaRPr")) is not None:
+        paragraph.append(ending)
+
+
+def _emptied(parent: _Element) -> _Element:
+    for child in _content(parent):
+        parent.remove(child)
+    return parent
+
+
+def text_element(relative: _Element, text: str) -> _Element:
+    """The element for a run's text, in the vocabulary of any other of its paragraph."""
+    element = relative.makeelement(sibling_tag(relative, "t"))
+    element.text = text
+    if is_word(relative):
+        element.set(_XML_SPACE, "preserve")
+    return element
+
+
+def _add_node(parent: _Element, node: Node) -> None:
+    if node.style is None:
+        parent.append(node.element)
+    else:
+        _add_run(parent, copy.deepcopy(node.style.properties), node.element)
+
+
+def _add_run(parent: _Element, properties: _Element | None, content: _Element) -> None:
+    run = etree.SubElement(parent, sibling_tag(parent, "r"))
+    run.extend([content] if properties is None else [properties, content])
