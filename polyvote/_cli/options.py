@@ -10,6 +10,7 @@ from typing import Any, NoReturn, get_args
 
 from polyvote._cli.monitoring import Monitor
 from polyvote._runners.client import DEFAULT_TIMEOUT
+from polyvote_schemas import limits
 from polyvote_schemas.connection import DEFAULT_PREFIX, Connection
 from polyvote_schemas.ecosystem import Ecosystem, PolicyName
 from polyvote_schemas.ecosystem_file import load_ecosystem
@@ -22,6 +23,25 @@ Command = Callable[[argparse.Namespace], int]
 DEFAULT_FILE = Path("polyvote.toml")
 LOCAL_BROKER = "127.0.0.1:9092"
 
+# Each names something to work on, so to keep only the last would silently leave work undone.
+_GIVEN_ONCE = {"--from", "--to", "--output", "--report", "--source", "--reference"}
+
+
+class _StoreOnce(argparse.Action):
+    """Stores an option's value, and refuses a second that differs."""
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: Any,
+        option_string: str | None = None,
+    ) -> None:
+        earlier = getattr(namespace, self.dest)
+        if earlier is not self.default and earlier != values:
+            parser.error(f"{option_string} takes one value here, but got {earlier} and {values}")
+        setattr(namespace, self.dest, values)
+
 
 class Parser(argparse.ArgumentParser):
     """An argument parser whose errors are `UsageError`s."""
@@ -29,6 +49,11 @@ class Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
         # An abbreviation would stop working when a later release adds a similar flag.
         super().__init__(allow_abbrev=False, **options)
+
+    def add_argument(self, *flags: str, **options: Any) -> argparse.Action:
+        if _GIVEN_ONCE.intersection(flags):
+            options.setdefault("action", _StoreOnce)
+        return super().add_argument(*flags, **options)
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message} (see {self.prog} --help)")
@@ -79,6 +104,17 @@ def language(written: str) -> str:
     return written
 
 
+def languages(written: str) -> list[str]:
+    """Language tags with commas between them."""
+    return [language(tag.strip()) for tag in written.split(",")]
+
+
+def scope(written: str) -> str:
+    if not (0 < len(written) <= limits.TOKEN_LENGTH and written.isprintable()):
+        raise argparse.ArgumentTypeError(f"is 1 to {limits.TOKEN_LENGTH} printable characters")
+    return written
+
+
 def domain(written: str) -> str:
     try:
         return domain_name(written)
@@ -105,6 +141,10 @@ def add_pair(parser: Parser) -> None:
 def add_optional_pair(parser: Parser) -> None:
     for flag, name in (("--from", "source"), ("--to", "target")):
         parser.add_argument(flag, dest=name, type=language, metavar="LANG", help="if in doubt")
+
+
+def add_encoding(parser: Parser) -> None:
+    parser.add_argument("--encoding", metavar="NAME", help="of the input (default: UTF-8)")
 
 
 def add_voting(parser: Parser) -> None:

@@ -6,15 +6,26 @@ import html
 import io
 import math
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from polyvote._documents.results import best_first
+from polyvote_schemas.errors import UsageError
+from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Result
 
 ROWS = 500
+_PAGES = (".html", ".htm")
+# A name with no extension, such as /dev/stdout, gets CSV too.
+_SHEETS = (".csv", ".tsv", ".txt", "")
+_LEADING = ("line", "agreement", "problem", "source", "translation", "system")
+# These follow the alternatives, so that whatever reads a column by its place still finds it.
+_WHERE_FILLED = ("file", "context", "previous", "near source", "near translation")
+_TRAILING = ("from", "to", "key", "correction", "quality")
 # A spreadsheet runs a cell that starts so. One that expects semicolons also starts a cell at each.
 _FORMULA = re.compile(r"^(?=\s*[-=+@＝＋－＠])|(?<=[;\t\n\r])(?=\"*[-=+@])")
+_GUARD = re.compile(r"^'(?=\s*[-=+@＝＋－＠])|(?<=[;\t\n\r])'(?=\"*[-=+@])")
 _PAGE = """<!DOCTYPE html>
 <html lang="en">
 <meta charset="utf-8">
@@ -36,31 +47,55 @@ tr > :last-child {{ position: sticky; right: 0; background: Canvas }}
 """
 
 
-class _ReportedUnit(NamedTuple):
+class Row(NamedTuple):
+    """A unit, where it stands, and what became of it."""
+
     line: int
     source: str
-    result: Result
+    pair: Pair
+    result: Result | None
+    key: str = ""
+    context: str = ""
+    file: str = ""
+    previous: str = ""  # what it read before its source changed
+    kept: str = ""  # its translation from an earlier run, if it has no result
+
+
+# Gives the source and the translation of an approved pair that is like a row's, if there is one.
+NearMatcher = Callable[[Row], tuple[str, str] | None]
+
+
+def require_report_name(path: Path) -> None:
+    if path.suffix.lower() not in (*_PAGES, *_SHEETS):
+        raise UsageError(f"--report: {path}: a report is .csv, .tsv or .html, not {path.suffix}")
+
+
+def unguarded(cell: str) -> str:
+    """A report's cell without the marks that kept a spreadsheet from running it."""
+    return _GUARD.sub("", cell)
 
 
 class ReviewReport:
     """Collects the units that a person should look at first."""
 
     def __init__(self) -> None:
-        self._failed: list[_ReportedUnit] = []
-        self._translated: list[_ReportedUnit] = []
+        self._always_listed: list[Row] = []
+        self._translated: dict[Pair, list[Row]] = {}
 
-    def add(self, line: int, source: str, result: Result) -> None:
-        if result.error:
-            self._failed.append(_ReportedUnit(line, source, result))
-        elif result.candidates:
-            self._translated.append(_ReportedUnit(line, source, result))
-            if len(self._translated) > 2 * ROWS:
-                self._translated = self._lowest_in_quality()
+    def add(self, row: Row) -> None:
+        result = row.result
+        if row.previous or (result and result.error):
+            self._always_listed.append(row)
+        elif result is None or result.candidates:
+            rows = self._translated.setdefault(row.pair, [])
+            rows.append(row)
+            if len(rows) > 2 * ROWS:
+                rows[:] = _lowest_in_quality(rows)
 
-    def written(self, path: Path) -> bytes:
+    def written(self, path: Path, near: NearMatcher | None = None) -> bytes:
         """A page or a spreadsheet, by the file's extension."""
-        table, extension = self._table(), path.suffix.lower()
-        if extension in (".html", ".htm"):
+        table, extension = self._table(near), path.suffix.lower()
+        if extension in _PAGES:
             rows = [_html_row(table[0], "th"), *(_html_row(row, "td") for row in table[1:])]
             return _PAGE.format(rows="\n".join(rows)).encode()
         sheet = io.StringIO()
@@ -69,39 +104,63 @@ class ReviewReport:
         # Excel takes a file for UTF-8 only with the mark.
         return sheet.getvalue().encode("utf-8-sig")
 
-    def _lowest_in_quality(self) -> list[_ReportedUnit]:
-        """Agreement breaks ties, and orders an older agent's results, which have no quality."""
-
-        def standing(unit: _ReportedUnit) -> list[float]:
-            figures = unit.result.quality, unit.result.agreement
-            return [math.inf if figure is None else figure for figure in figures]
-
-        return heapq.nsmallest(ROWS, self._translated, key=standing)
-
-    def _table(self) -> list[list[str]]:
-        header = ["line", "agreement", "problem", "source", "translation", "system"]
-        units = self._failed + self._lowest_in_quality()
-        rows = [_cells(*unit) for unit in units]
-        width = max(map(len, [header, *rows]))
-        alternatives = (width - len(header)) // 2
-        for number in range(1, alternatives + 1):
-            header += [f"alternative {number}", f"system {number}"]
-        # Last, so that whatever reads the other columns by their place still finds them.
-        qualities = ["quality", *(_shown(unit.result.quality) for unit in units)]
-        return [
-            [*row, *[""] * (width - len(row)), quality]
-            for row, quality in zip([header, *rows], qualities, strict=True)
-        ]
+    def _table(self, near: NearMatcher | None) -> list[list[str]]:
+        rows = sorted(self._always_listed, key=lambda row: not (row.result and row.result.error))
+        for of_a_pair in self._translated.values():
+            rows += _lowest_in_quality(of_a_pair)
+        filled = [_cells(row, near(row) if near else None) for row in rows]
+        alternatives = dict.fromkeys(name for row in filled for name in row if name[-1].isdigit())
+        optional = [name for name in _WHERE_FILLED if any(cells.get(name) for cells in filled)]
+        header = [*_LEADING, *alternatives, *optional, *_TRAILING]
+        return [header, *([cells.get(name, "") for name in header] for cells in filled)]
 
 
-def _cells(line: int, source: str, result: Result) -> list[str]:
-    agreement = _shown(result.agreement)
+def _lowest_in_quality(rows: list[Row]) -> list[Row]:
+    """Agreement breaks ties, and orders an older agent's results, which have no quality."""
+
+    def standing(row: Row) -> list[float]:
+        figures = (row.result.quality, row.result.agreement) if row.result else (None, None)
+        return [math.inf if figure is None else figure for figure in figures]
+
+    return heapq.nsmallest(ROWS, rows, key=standing)
+
+
+def _cells(row: Row, near_match: tuple[str, str] | None) -> dict[str, str]:
+    """A row's cells, by their columns' names."""
+    cells = {
+        "line": str(row.line),
+        "source": row.source,
+        "translation": row.kept,
+        "file": row.file,
+        "context": row.context,
+        "previous": row.previous,
+        "from": row.pair.source,
+        "to": row.pair.target,
+        "key": row.key,
+    }
+    if near_match:
+        cells["near source"], cells["near translation"] = near_match
+    if row.result:
+        cells |= _result_cells(row.result)
+    return cells
+
+
+def _result_cells(result: Result) -> dict[str, str]:
     error = result.error
-    problem = f"{error.code}: {error.message}" if error else ", ".join(result.warnings)
-    cells = [str(line), agreement, problem, source, result.text or "", result.system or ""]
-    for other in best_first(result.candidates):
-        if other.text is not None and other.system != result.system:
-            cells += [other.text, other.system]
+    cells = {
+        "agreement": _shown(result.agreement),
+        "problem": f"{error.code}: {error.message}" if error else ", ".join(result.warnings),
+        "translation": result.text or "",
+        "system": result.system or "",
+        "quality": _shown(result.quality),
+    }
+    others = [
+        (other.text, other.system)
+        for other in best_first(result.candidates)
+        if other.text is not None and other.system != result.system
+    ]
+    for number, (text, system) in enumerate(others, 1):
+        cells |= {f"alternative {number}": text, f"system {number}": system}
     return cells
 
 

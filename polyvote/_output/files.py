@@ -1,13 +1,22 @@
 """Write a command's output to standard output, or whole to a file."""
 
+import errno
 import os
+import stat
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from polyvote_schemas.errors import UsageError
+from polyvote_schemas.errors import PolyvoteError, UsageError
+
+_NO_ROOM = {
+    errno.ENOSPC: "the disk is full",
+    errno.EDQUOT: "the disk quota is used up",
+    errno.EFBIG: "it would pass the limit on a file's size",
+}
 
 
 @contextmanager
@@ -19,20 +28,50 @@ def output_to(path: Path | None) -> Iterator[BinaryIO]:
     if path is None or str(path) == "-":
         yield sys.stdout.buffer
     elif path.exists() and not path.is_file():
-        with _opened(path, path) as device:
+        with _naming_a_full_disk(path), _opened(path, path) as device:
             yield device
     else:
         final = Path(os.path.realpath(path))  # `resolve` raises on a loop of links.
         partial = final.with_name(f".{final.name[:200]}.{os.getpid()}.partial")
         file = _opened(partial, path)
         try:
-            with file:
+            with _naming_a_full_disk(path), file:
                 yield file
+                file.flush()
+                os.fsync(file.fileno())
             if final.exists():
                 partial.chmod(final.stat().st_mode)
             partial.replace(final)
         finally:
             partial.unlink(missing_ok=True)
+
+
+def require_room(path: Path | None, size: int) -> None:
+    """Find out now, and not after the work, that a file of this size cannot be written."""
+    if path is None or str(path) == "-":
+        return
+    with _naming_a_full_disk(path):
+        if path.exists() and not path.is_file():
+            if stat.S_ISCHR(path.stat().st_mode):
+                with _opened(path, path) as device:
+                    os.write(device.fileno(), b"")
+            return
+        folder = next(each for each in Path(os.path.realpath(path)).parents if each.exists())
+        if not os.access(folder, os.W_OK):
+            raise UsageError(f"{path}: cannot be written: {folder} is read-only")
+        # Only writing tells of a quota, or of a limit on one file.
+        with tempfile.TemporaryFile(dir=folder) as trial:
+            trial.write(bytes(size))
+
+
+@contextmanager
+def _naming_a_full_disk(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        raise PolyvoteError(f"{path}: {_NO_ROOM[error.errno]} ({error.strerror})") from error
 
 
 def _opened(path: Path, shown: Path) -> BinaryIO:
