@@ -8,10 +8,10 @@ from polyvote._cli import options
 from polyvote._cli.calibration_sample import Sample, read_sample
 from polyvote._cli.priors_file import names_policy, write_scores
 from polyvote._evaluation.advice import COMMITTEE_HINT
+from polyvote._output.failures import SystemFailures
 from polyvote._runners.one_system import decode_all, served_pair
 from polyvote_schemas.ecosystem_file import load_ecosystem
 from polyvote_schemas.errors import PolyvoteError, UsageError
-from polyvote_schemas.messages import Failure
 from polyvote_schemas.priors import PriorsKey
 from polyvote_schemas.work import Outcome
 from polyvote_streams.voting.calibration import calibrated, reference_scores
@@ -102,9 +102,8 @@ def _tables(sample: Sample, outcomes: _Outcomes, target: str) -> dict[str, dict[
 
 
 def _failure_counts(outcomes: _Outcomes) -> list[str]:
-    complaints = []
+    failures = SystemFailures("lines")
     for system, own in outcomes.items():
-        if failures := [outcome for outcome in own if isinstance(outcome, Failure)]:
-            count = f"{len(failures)} of {len(own)} lines"
-            complaints.append(f"{system} failed on {count}: {failures[0].message}")
-    return complaints
+        for outcome in own:
+            failures.add(system, outcome)
+    return failures.complaints()

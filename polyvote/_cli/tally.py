@@ -3,58 +3,58 @@
 import logging
 from collections import Counter, defaultdict
 
-from rich.console import Group
+from rich.console import Console, Group
 from rich.table import Column, Table
 from rich.text import Text
 
-from polyvote_schemas.messages import Failure, Result
+from polyvote._output.failures import SystemFailures
+from polyvote_schemas.messages import Result
 
 _log = logging.getLogger("polyvote")
 _FAILURES_SHOWN = 10
-# The system did not fail: it was at its budget, or its text made room for others.
-_NO_FAILURES = ("over_budget", "text_omitted")
-# One hard text causes these too, so they tell of a system only when they repeat.
-_OF_ONE_TEXT = ("damaged", "clipped", "unspellable", "unfinished", "too_long", "not_recorded")
-_REPEATED = 3
 
 
 class Tally:
     """Counts how often each system was asked, chosen and warned, and logs the first failures."""
 
     def __init__(self) -> None:
-        self.failed = 0
+        self.total = 0
+        self._failed = 0
+        self._system_failures = SystemFailures()
         self._asked: Counter[str] = Counter()
-        self._failures: defaultdict[str, list[Failure]] = defaultdict(list)
         self._chosen: Counter[str | None] = Counter()
         self._warnings: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._warned_results = 0
 
-    def add(self, result: Result) -> None:
-        """Count a request."""
+    def add(self, place: str, result: Result, *, is_repeat: bool = False) -> None:
+        """Count a unit's result. A repeat of an earlier unit's has asked no system."""
+        self.total += 1
+        if result.error:
+            self._failed += 1
+            if self._failed <= _FAILURES_SHOWN:
+                _log.warning("%s: %s: %s", place, result.error.code, result.error.message)
+        if is_repeat:
+            return
+        self._system_failures.add_candidates(result)
         self._chosen[result.system] += 1
         self._warned_results += bool(result.warnings)
         for candidate in result.candidates:
             self._asked[candidate.system] += 1
             self._warnings[candidate.system].update(candidate.warnings)
-            if candidate.error and candidate.error.code not in _NO_FAILURES:
-                self._failures[candidate.system].append(candidate.error)
 
-    def add_failed_unit(self, place: str, error: Failure) -> None:
-        self.failed += 1
-        if self.failed <= _FAILURES_SHOWN:
-            _log.warning("%s: %s: %s", place, error.code, error.message)
+    def add_approved(self, units: int) -> None:
+        self._chosen["memory"] += units
 
-    def warn_of_failing_systems(self) -> None:
-        """Name each system that failed most of its requests, which the others' answers hide."""
-        for system, failures in sorted(self._failures.items()):
-            first = next((each for each in failures if each.code not in _OF_ONE_TEXT), None)
-            is_telling = first is not None or len(failures) >= _REPEATED
-            if is_telling and 2 * len(failures) > self._asked[system]:
-                shown = first or failures[0]
-                count = f"{len(failures)} of {self._asked[system]} requests"
-                _log.warning("%s failed on %s: %s: %s", system, count, shown.code, shown.message)
+    def finish(self, *, with_summary: bool) -> int:
+        """Say what failed, and give the exit status."""
+        if with_summary:
+            Console(stderr=True).print(self._summary())
+        self._system_failures.warn_of_those_that_mostly_fail()
+        if self._failed:
+            _log.error("%d of %d requests failed", self._failed, self.total)
+        return 1 if self._failed else 0
 
-    def summary(self) -> Group:
+    def _summary(self) -> Group:
         """Warnings are mentioned only if there were any."""
         counts = (Column(name, justify="right") for name in ("asked", "chosen"))
         table = Table("system", *counts, box=None)

@@ -3,28 +3,28 @@
 import argparse
 import logging
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import BinaryIO
 
 import msgspec
-from rich.console import Console
 
-from polyvote._cli import options
+from polyvote._cli import options, translating
 from polyvote._cli.tally import Tally
 from polyvote._documents.document import Document, Line, of_lines
-from polyvote._documents.formats import EXTENSIONS, format_named, read_file
-from polyvote._documents.report import ReviewReport
-from polyvote._documents.results import apply_result
-from polyvote._output.files import output_to
-from polyvote._output.progress import progress
-from polyvote._runners.client import Client
-from polyvote._runners.embedded import Translator
+from polyvote._documents.formats import format_of, read_document
+from polyvote._documents.messages import Name, names_by_unit, with_messages
+from polyvote._documents.report import ReviewReport, Row
+from polyvote._documents.results import apply_approval, apply_result, once_for_each_text
+from polyvote._memory.documents import FileMemory
+from polyvote._output.files import output_to, require_room
 from polyvote._runners.runner import Runner
 from polyvote_schemas import limits
 from polyvote_schemas.errors import UsageError
+from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Result
-from polyvote_schemas.text_files import decode_text, split_lines
+from polyvote_schemas.text_files import Encoding, decode_text, split_lines
+from polyvote_text.markup.unit import Unit
 
 _log = logging.getLogger("polyvote")
 
@@ -34,125 +34,117 @@ def add_commands(commands: options.Commands) -> None:
     parser.add_argument("file", nargs="?", default="-", help="default: standard input")
     options.add_pair(parser)
     parser.add_argument("-o", "--output", type=Path, metavar="FILE")
-    parser.add_argument(
-        "--format", type=format_named, choices=EXTENSIONS, help="default: by the file's extension"
-    )
-    parser.add_argument(
-        "--report",
-        type=Path,
-        metavar="FILE",
-        help="list the units to review first (.html, .csv, .tsv)",
-    )
-    parser.add_argument("--task", metavar="ID", help="what is learned belongs to this task")
-    parser.add_argument("--domain", type=options.domain, metavar="NAME", help="picks the priors")
-    parser.add_argument("--scope", type=_scope, metavar="NAME", help="keeps what is shared apart")
     parser.add_argument("--lines", action="store_true", help="one request and output line a line")
     parser.add_argument("--jsonl", action="store_true", help="print the results themselves")
-    parser.add_argument("--summary", action="store_true", help="count each system's part")
-    options.add_runner(parser, timeout_help="the longest wait for a result from Kafka")
-
-
-def _scope(written: str) -> str:
-    if not (0 < len(written) <= limits.TOKEN_LENGTH and written.isprintable()):
-        raise argparse.ArgumentTypeError(f"is 1 to {limits.TOKEN_LENGTH} printable characters")
-    return written
+    translating.add_options(parser)
 
 
 def _translate(arguments: argparse.Namespace) -> int:
     options.monitor_of(arguments)
-    tally = Tally()
+    taken = [Path(arguments.file), Path(arguments.output or "-")]
     with (
-        _runner(arguments) as runner,
-        _report(arguments) as report,
+        translating.runner_of(arguments) as runner,
+        translating.memory_of(arguments) as memory,
+        translating.report_of(arguments, memory, taken) as report,
         output_to(arguments.output) as output,
     ):
-        document = _document(arguments)
-        units, written = document.units, document.written
-        results = runner.stream(
-            [unit.text for unit in units],
-            source=arguments.source,
-            target=arguments.target,
-            task=arguments.task,
-            domain=arguments.domain,
-            scope=arguments.scope,
-        )
-        is_on_screen = output.isatty() and (arguments.jsonl or written is None)
-        if not is_on_screen:
-            results = _with_progress(results, len(units))
-        for unit, result in zip(units, results, strict=True):
-            if result.error and result.error.code == "unsupported_pair" and not arguments.jsonl:
+        document, size = _document(arguments)
+        require_room(arguments.output, size)
+        translation = _Translation(arguments, document, output, report)
+        if memory and document.written and not arguments.jsonl:
+            translation.recall(FileMemory(memory, translation.pair, arguments.scope))
+        try:
+            translation.run(runner)
+        except KeyboardInterrupt:
+            _log.warning("%s", _interruption(arguments, translation))
+            raise
+    return translation.tally.finish(with_summary=arguments.summary)
+
+
+class _Translation:
+    """One document on its way to the output."""
+
+    def __init__(
+        self,
+        arguments: argparse.Namespace,
+        document: Document,
+        output: BinaryIO,
+        report: ReviewReport | None,
+    ) -> None:
+        self.pair = Pair(arguments.source, arguments.target)
+        self.tally = Tally()
+        self.units: Sequence[Unit | Line] = document.units
+        self._arguments = arguments
+        self._document = document
+        self._output = output
+        self._report = report
+        is_named = report is not None or document.written is not None
+        self._names = names_by_unit(with_messages(document).messages) if is_named else {}
+
+    def recall(self, memory: FileMemory) -> None:
+        """Use what was approved for each unit's own key, which a request cannot name."""
+        for unit, name in self._names.items():
+            if approved := memory.fitting(unit.text, name):
+                apply_approval(unit, approved)
+        self.units = [unit for unit in self.units if not unit.is_approved]
+        self.tally.add_approved(len(self._document.units) - len(self.units))
+
+    def run(self, runner: Runner) -> None:
+        is_jsonl = self._arguments.jsonl
+        for unit, (result, is_repeat) in zip(self.units, self._results(runner), strict=True):
+            if result.error and result.error.code == "unsupported_pair" and not is_jsonl:
                 raise UsageError(f"--from, --to: {result.error.message}")
             used = apply_result(unit, result)
-            tally.add(unit.line, used)
-            if report:
-                report.add(unit.line, unit.text, used)
-            if arguments.jsonl:
-                output.write(msgspec.json.encode(result) + b"\n")
+            self.tally.add(f"line {unit.line}", used, is_repeat=is_repeat)
+            if self._report:
+                name = self._names.get(unit, Name(""))
+                self._report.add(Row(unit.line, unit.text, self.pair, used, *name))
+            if is_jsonl:
+                self._output.write(msgspec.json.encode(result) + b"\n")
             elif isinstance(unit, Line):
-                output.write(unit.written().encode())
-            output.flush()
-        if written and not arguments.jsonl:
-            output.write(document.content())
-            output.flush()
-    if arguments.summary:
-        Console(stderr=True).print(tally.summary())
-    if tally.failed:
-        _log.error("%d of %d requests failed", tally.failed, len(units))
-    return 1 if tally.failed else 0
+                self._output.write(unit.written().encode())
+            self._output.flush()
+        if self._document.written and not is_jsonl:
+            self._output.write(self._document.content())
+            self._output.flush()
+
+    def _results(self, runner: Runner) -> Iterator[tuple[Result, bool]]:
+        arguments = self._arguments
+
+        def stream(texts: list[str]) -> Iterator[Result]:
+            results = translating.streamed(runner, arguments, arguments.target, texts)
+            if self._output.isatty() and (arguments.jsonl or self._document.written is None):
+                return results
+            return translating.with_progress(results, len(texts))
+
+        texts = [unit.text for unit in self.units]
+        if arguments.lines or arguments.jsonl:
+            return ((result, False) for result in stream(texts))
+        return once_for_each_text(stream, texts)
 
 
-def _with_progress(results: Iterator[Result], total: int) -> Iterator[Result]:
-    """Pass the results on, and show how many have come.
-
-    That starts after the first result, since loading a model has its own display.
-    """
-    first = next(results, None)
-    if first is None:
-        return
-    yield first
-    with progress("Translating", total, done=1, logged_as="translated") as advance:
-        for result in results:
-            advance(1)
-            yield result
+def _interruption(arguments: argparse.Namespace, translation: _Translation) -> str:
+    said = [f"interrupted after {translation.tally.total} of {len(translation.units)} units"]
+    if arguments.output and str(arguments.output) != "-":
+        said.append(f"{arguments.output} was not written")
+    return "; ".join([*said, translating.fate_of_answers(arguments)])
 
 
-def _runner(arguments: argparse.Namespace) -> Runner:
-    if arguments.broker is None:
-        return Translator(arguments.ecosystem, **options.voting_overrides(arguments))
-    options.warn_of_voting_overrides(arguments)
-    return Client(arguments.broker, prefix=arguments.prefix, timeout=arguments.timeout)
-
-
-@contextmanager
-def _report(arguments: argparse.Namespace) -> Iterator[ReviewReport | None]:
-    """Collect the report, if one is asked for, and write it when the block ends.
-
-    Its file is opened first, so that a wrong path costs no translation.
-    """
-    path: Path | None = arguments.report
-    if path is None:
-        yield None
-        return
-    taken = {Path(file).resolve() for file in (arguments.file, arguments.output or "-")}
-    if path.resolve() in taken:
-        raise UsageError(f"--report: {path} is also the input or the output")
-    with output_to(path) as file:
-        report = ReviewReport()
-        yield report
-        file.write(report.written(path))
-
-
-def _document(arguments: argparse.Namespace) -> Document:
-    file = arguments.file
+def _document(arguments: argparse.Namespace) -> tuple[Document, int]:
+    """The input, and its size in bytes."""
+    file, encoding = arguments.file, Encoding.given(arguments.encoding)
     origin = "standard input" if file == "-" else file
     if not arguments.lines:
         content = _read(file, limits.DOCUMENT_BYTES + 1)
-        return read_file(origin, content, arguments.target, format=arguments.format)
+        format = arguments.format or format_of(file)
+        document = read_document(content, origin, format, arguments.target, encoding=encoding)
+        return document, len(content)
     if arguments.format not in (None, "text"):
         raise UsageError(
             f"--lines is for plain text, and cannot go with --format {arguments.format}"
         )
-    return of_lines(split_lines(decode_text(_read(file), origin)))
+    content = _read(file)
+    return of_lines(split_lines(decode_text(content, origin, encoding))), len(content)
 
 
 def _read(file: str, most: int = -1) -> bytes:

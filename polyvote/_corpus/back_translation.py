@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from polyvote._corpus.pairs import one_line
+from polyvote._output.failures import SystemFailures
 from polyvote._runners.embedded import Translator
 from polyvote._runners.one_system import OneSystem
 from polyvote._runners.runner import Runner
@@ -62,10 +63,13 @@ def _by_system(system: OneSystem, texts: Iterable[str]) -> Iterator[BackTranslat
 def _by_vote(runner: Runner, pair: Pair, texts: Iterable[str]) -> Iterator[BackTranslation]:
     sent, originals = tee(texts)
     results = runner.stream(sent, source=pair.source, target=pair.target)
+    failures = SystemFailures("lines")
     for result, text in zip(results, originals, strict=True):
+        failures.add_candidates(result)
         translation = one_line(result.text or "")
         winner = result.system or ""
         if result.error:
             yield BackTranslation(text, translation, winner, result.error.message)
         else:
             yield BackTranslation(text, translation, winner)
+    failures.warn_of_those_that_mostly_fail()

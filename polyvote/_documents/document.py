@@ -8,7 +8,7 @@ from polyvote_text.markup.passage import Passage
 from polyvote_text.markup.unit import Unit
 
 
-@dataclass
+@dataclass(eq=False)
 class Line:
     """A unit of plain text. It has no markup, and can be written as soon as it is translated."""
 
@@ -50,7 +50,7 @@ class Document(NamedTuple):
 
     `written` gives the file, in which a unit that has accepted no translation is as it was.
     Plain text has none, since each of its lines is written by itself.
-    `messages` holds every unit. Without any, `sync` takes each unit for a message.
+    `messages` holds every unit. Plain text gets its own from `with_messages`.
     """
 
     units: Sequence[Unit | Line]

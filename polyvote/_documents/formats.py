@@ -3,6 +3,7 @@
 from pathlib import PurePath
 
 from polyvote._documents.document import Document, of_lines
+from polyvote._documents.html_page import read_html_page
 from polyvote._documents.plain_text import paragraphs
 from polyvote._documents.subtitles import read_srt, read_vtt
 from polyvote._documents.unknown_formats import refuse_by_content, refuse_by_extension
@@ -10,7 +11,6 @@ from polyvote_schemas import limits
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.languages import canonical
 from polyvote_schemas.text_files import UNICODE, Encoding, decode_text
-from polyvote_text.html.reader import read_html
 
 EXTENSIONS = {
     "text": (".txt",),
@@ -88,8 +88,7 @@ def _read(content: bytes, text: str, format: str, target: str) -> Document:
     """Call the format's reader. One that needs a library is imported late, for a fast start."""
     match format:
         case "html":
-            page = read_html(text, target)
-            return Document(page.units, page.written)
+            return read_html_page(text, target)
         case "markdown":
             from polyvote._documents.markdown import read_markdown
 

@@ -70,6 +70,11 @@ def require_report_name(path: Path) -> None:
         raise UsageError(f"--report: {path}: a report is .csv, .tsv or .html, not {path.suffix}")
 
 
+def correction_context(file: str, context: str, key: str) -> str:
+    """The context of a correction's approval, from these cells of its row."""
+    return " ".join(filter(None, ("corrected:", file, context, key))) if key else ""
+
+
 def unguarded(cell: str) -> str:
     """A report's cell without the marks that kept a spreadsheet from running it."""
     return _GUARD.sub("", cell)

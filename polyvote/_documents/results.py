@@ -1,6 +1,7 @@
 """Put a result's translation into its unit."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 
 from msgspec.structs import replace
 
@@ -9,6 +10,28 @@ from polyvote_schemas.messages import Candidate, Result
 from polyvote_schemas.work import Answer
 from polyvote_streams.voting.quality import quality
 from polyvote_text.markup.unit import Unit
+
+
+def once_for_each_text(
+    stream: Callable[[list[str]], Iterator[Result]], texts: list[str]
+) -> Iterator[tuple[Result, bool]]:
+    """Each text's result, and whether it is a repeat. So a document says a thing in one way."""
+    uses = Counter(texts)
+    results = stream(list(uses))
+    repeated: dict[str, Result] = {}
+    for text in texts:
+        is_repeat = text in repeated
+        result = repeated[text] if is_repeat else next(results)
+        if uses[text] > 1:
+            repeated[text] = result
+        yield result, is_repeat
+    next(results, None)  # Lets the stream end, and close its display.
+
+
+def apply_approval(unit: Unit | Line, translation: str) -> None:
+    """Give the unit a person's translation, if its tags fit."""
+    if unit.accept(translation) is None:
+        unit.is_approved = True
 
 
 def apply_result(unit: Unit | Line, result: Result) -> Result:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import msgspec
 
 from polyvote._evaluation.sets import Numbers, TaskSet, read_aligned
+from polyvote._output.failures import SystemFailures
 from polyvote._output.files import output_to
 from polyvote._runners.one_system import decode_all
 from polyvote_schemas.ecosystem import Ecosystem, RecordedSystem, System
@@ -92,9 +93,11 @@ def _record(
     files.stamp.unlink(missing_ok=True)
     _write(files.output, lines)
     _write_confidences(files.confidences, [answer.confidence for answer in answers])
-    if failures:
-        why = failures[0].message
-        _log.warning("%s failed on %d lines, which count as empty: %s", name, len(failures), why)
+    counted = SystemFailures("lines, which count as empty")
+    for outcome in outcomes:
+        counted.add(name, outcome)
+    for complaint in counted.complaints():
+        _log.warning("%s", complaint)
     if not any(failure.retryable for failure in failures):
         _write(files.stamp, [fingerprint])
     _log.info("recorded %s", files.output)

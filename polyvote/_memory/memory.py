@@ -1,7 +1,7 @@
 """Approve, find and forget translations, in the same way on this machine and through Kafka."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import islice
 
 from polyvote_schemas.approvals import Approval
@@ -39,10 +39,10 @@ class Memory(ABC):
         return refusals
 
     def exact(
-        self, text: str, pair: Pair, scope: str | None = None, context: str = ""
+        self, text: str, pair: Pair, scope: str | None = None, context: str = "", *, only: Collection[str] | None = None,
     ) -> str | None:
         """The approved translation with the text's own tags, if their places are known."""
-        fit = Matcher(self.index).exact(text, pair, scope, context)
+        fit = Matcher(self.index).exact(text, pair, scope, context, only=only)
         return fit.text if fit and not fit.has_guessed_tags else None
 
     def near(

@@ -30,7 +30,7 @@ def add_commands(commands: options.Commands) -> None:
         parser = corpus.add(name, _command(name), summary)
         add_options(parser)
         if name != "tag":  # A recipe names each corpus's own.
-            parser.add_argument("--encoding", metavar="NAME", help="of the input (default: UTF-8)")
+            options.add_encoding(parser)
         parser.add_argument(
             "-o", "--output", type=Path, required=name == "backtranslate", metavar="OUT.tsv"
         )

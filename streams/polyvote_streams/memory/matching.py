@@ -3,7 +3,7 @@
 A scope sees its own approvals, and after those the default scope's.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
@@ -49,13 +49,16 @@ class Matcher:
             if not in_slot:
                 del self._unsaved[key.slot]
 
-    def exact(self, text: str, pair: Pair, scope: str | None, context: str = "") -> Fitted | None:
-        """The latest approved translation of these words, with the text's own tags."""
+    def exact(self, text: str, pair: Pair, scope: str | None, context: str = "", *, only: Collection[str] | None = None,) -> Fitted | None:
+        """The latest approved translation of these words, with the text's own tags.
+
+        With `only`, an approval must have one of those contexts.
+        """
         wording = Wording.of(text)
         for visible in _visible_from(scope):
             guess = None
             for approval in self._best_first(visible, wording, pair, context):
-                if approval.format != "text":
+                if approval.format != "text" or not (only is None or approval.context in only):
                     continue
                 fit = fitted(wording, approval.text, approval.translation)
                 if fit and not fit.has_guessed_tags:

@@ -97,7 +97,7 @@ def test_the_report_starts_with_the_worst_and_holds_only_text(cli, tmp_path, nam
     ]
     assert (failed[0], failed[2][:18], failed[3]) == ("8", "no_system_answered", unknown)
     assert worst[:2] + worst[3:6] == ["6", "0.00", "Risky", "Gewagt", "c"]
-    assert {*worst[6:-1]} == {*risky}
+    assert {*worst[6:10]} == {*risky}
     assert [row[0] for row in rest] == ["1", "3"]
 
 

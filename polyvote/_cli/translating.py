@@ -1,0 +1,126 @@
+"""What `translate` and `sync` share: their options, runner, memory and report."""
+
+import argparse
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+from pathlib import Path
+
+from polyvote._cli import options
+from polyvote._documents.formats import EXTENSIONS, format_named
+from polyvote._documents.report import ReviewReport, Row, require_report_name
+from polyvote._memory.memory import Memory
+from polyvote._memory.opening import open_memory
+from polyvote._output.files import output_to, require_room
+from polyvote._output.progress import progress
+from polyvote._runners.client import Client
+from polyvote._runners.embedded import Translator
+from polyvote._runners.runner import Runner
+from polyvote_schemas.errors import UsageError
+from polyvote_schemas.messages import Result
+
+_USUAL_REPORT_BYTES = 4096
+
+
+def add_options(parser: options.Parser) -> None:
+    parser.add_argument(
+        "--format", type=format_named, choices=EXTENSIONS, help="default: by the file's extension"
+    )
+    options.add_encoding(parser)
+    parser.add_argument(
+        "--report",
+        type=Path,
+        metavar="FILE",
+        help="list the units to review first (.html, .csv, .tsv)",
+    )
+    parser.add_argument("--task", metavar="ID", help="what is learned belongs to this task")
+    parser.add_argument("--domain", type=options.domain, metavar="NAME", help="picks the priors")
+    parser.add_argument(
+        "--scope", type=options.scope, metavar="NAME", help="keeps what is shared apart"
+    )
+    parser.add_argument("--summary", action="store_true", help="count each system's part")
+    options.add_runner(parser, timeout_help="the longest wait for a result from Kafka")
+
+
+def runner_of(arguments: argparse.Namespace) -> Runner:
+    if arguments.broker is None:
+        return Translator(arguments.ecosystem, **options.voting_overrides(arguments))
+    options.warn_of_voting_overrides(arguments)
+    return Client(arguments.broker, prefix=arguments.prefix, timeout=arguments.timeout)
+
+
+def streamed(
+    runner: Runner, arguments: argparse.Namespace, target: str, texts: list[str]
+) -> Iterator[Result]:
+    return runner.stream(
+        texts,
+        source=arguments.source,
+        target=target,
+        task=arguments.task,
+        domain=arguments.domain,
+        scope=arguments.scope,
+    )
+
+
+def with_progress(results: Iterator[Result], total: int) -> Iterator[Result]:
+    """Pass the results on, and show how many have come.
+
+    That starts after the first result, since loading a model has its own display.
+    """
+    first = next(results, None)
+    if first is None:
+        return
+    yield first
+    with progress("Translating", total, done=1, logged_as="translated") as advance:
+        for result in results:
+            advance(1)
+            yield result
+
+
+@contextmanager
+def memory_of(arguments: argparse.Namespace) -> Iterator[Memory | None]:
+    connection = options.connection_of(arguments) if arguments.broker else None
+    memory = open_memory(arguments.ecosystem, connection)
+    if memory is None:
+        yield None
+    else:
+        with closing(memory):
+            yield memory
+
+
+@contextmanager
+def report_of(
+    arguments: argparse.Namespace, memory: Memory | None, taken: list[Path]
+) -> Iterator[ReviewReport | None]:
+    """Collect the report, if one is asked for, and write it when the block ends.
+
+    Its file is opened first, so that a wrong path costs no translation.
+    """
+    path: Path | None = arguments.report
+    if path is None:
+        yield None
+        return
+    if path.resolve() in map(Path.resolve, taken):
+        raise UsageError(f"--report: {path} is also the input or the output")
+    require_report_name(path)
+    with output_to(path) as file:
+        require_room(path, _USUAL_REPORT_BYTES)
+        report = ReviewReport()
+        yield report
+        near = partial(_nearest, memory, arguments.scope) if memory else None
+        file.write(report.written(path, near))
+
+
+def _nearest(memory: Memory, scope: str | None, row: Row) -> tuple[str, str] | None:
+    matches = memory.near(row.source, row.pair, scope, most=1)
+    return (matches[0].text, matches[0].translation) if matches else None
+
+
+def fate_of_answers(arguments: argparse.Namespace) -> str:
+    """What becomes of the translations that an interrupted run has not written."""
+    if arguments.broker:
+        return "workers with [memory] keep their answers, and the same command then reuses them"
+    memory = options.ecosystem_of(arguments).memory
+    if memory and memory.cache_megabytes:
+        return f"the systems' answers are kept in {memory.path}, and the same command reuses them"
+    return f"no answer is kept, since {arguments.ecosystem} has no [memory] with a cache"
