@@ -39,7 +39,13 @@ class Memory(ABC):
         return refusals
 
     def exact(
-        self, text: str, pair: Pair, scope: str | None = None, context: str = "", *, only: Collection[str] | None = None,
+        self,
+        text: str,
+        pair: Pair,
+        scope: str | None = None,
+        context: str = "",
+        *,
+        only: Collection[str] | None = None,
     ) -> str | None:
         """The approved translation with the text's own tags, if their places are known."""
         fit = Matcher(self.index).exact(text, pair, scope, context, only=only)

@@ -49,7 +49,15 @@ class Matcher:
             if not in_slot:
                 del self._unsaved[key.slot]
 
-    def exact(self, text: str, pair: Pair, scope: str | None, context: str = "", *, only: Collection[str] | None = None,) -> Fitted | None:
+    def exact(
+        self,
+        text: str,
+        pair: Pair,
+        scope: str | None,
+        context: str = "",
+        *,
+        only: Collection[str] | None = None,
+    ) -> Fitted | None:
         """The latest approved translation of these words, with the text's own tags.
 
         With `only`, an approval must have one of those contexts.
