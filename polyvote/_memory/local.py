@@ -1,9 +1,11 @@
 """The memory in the file of `[memory]`, which the embedded runner reads."""
 
+from contextlib import closing
 from pathlib import Path
 
 from polyvote._memory.memory import Memory
 from polyvote_streams.memory.index import Changes, Index
+from polyvote_workers.answer_cache.store import CacheStore, Erasure
 
 
 class LocalMemory(Memory):
@@ -19,3 +21,9 @@ class LocalMemory(Memory):
 
     def _apply(self, changes: Changes) -> None:
         self._index.apply(changes)
+
+    def _finish_erasing(self, erasure: Erasure) -> int:
+        with closing(CacheStore(self._index.database.path)) as cache:
+            erased = cache.erase(erasure)
+        self._index.database.empty_the_log()
+        return erased

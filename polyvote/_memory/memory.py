@@ -1,17 +1,26 @@
 """Approve, find and forget translations, in the same way on this machine and through Kafka."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import islice
+from typing import NamedTuple
 
 from polyvote_schemas.approvals import Approval
 from polyvote_schemas.languages import Pair
 from polyvote_streams.memory.checking import Refusal, checked
 from polyvote_streams.memory.index import Changes, Index, changes_of
 from polyvote_streams.memory.matching import Matcher, NearMatch
+from polyvote_streams.memory.keys import Key
+from polyvote_text.approved.wording import words_digest
+from polyvote_workers.answer_cache.store import Erasure
 
 # Few enough that another process waits about a second for the file.
 _APPROVALS_AT_ONCE = 20_000
+
+
+class Forgotten(NamedTuple):
+    approvals: int
+    cached_answers: int | None  # None where workers erase them in their own time
 
 
 class Memory(ABC):
@@ -29,6 +38,10 @@ class Memory(ABC):
     def _apply(self, changes: Changes) -> None:
         """Return once the changes are durable."""
 
+    @abstractmethod
+    def _finish_erasing(self, erasure: Erasure) -> int | None:
+        """Erase from the cache, and leave no trace of what was deleted. Count the answers."""
+
     def approve(self, approvals: Iterable[Approval]) -> list[Refusal]:
         """Store the approvals, and return those that cannot be. The last for a text stands."""
         refusals = []
@@ -37,6 +50,19 @@ class Memory(ABC):
             refusals += [each for each in batch if isinstance(each, Refusal)]
             self._apply(changes_of(each for each in batch if isinstance(each, Approval)))
         return refusals
+
+    def forget(self, scope: str | None, texts: Collection[str] | None = None) -> Forgotten:
+        """Erase the scope's approvals and cached answers: those of the texts, or else all."""
+        digests = None if texts is None else tuple({words_digest(text) for text in texts})
+        if digests is None:
+            pages: Iterable[Collection[Key]] = self.index.pages(scope)
+        else:
+            pages = [self.index.with_words(scope, digest) for digest in digests]
+        erased = 0
+        for keys in pages:
+            self._apply(dict.fromkeys(keys))
+            erased += len(keys)
+        return Forgotten(erased, self._finish_erasing(Erasure(scope, digests)))
 
     def exact(
         self, text: str, pair: Pair, scope: str | None = None, context: str = ""

@@ -1,0 +1,47 @@
+"""Work out the languages of a file that is imported, from the options, the file and the ecosystem."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from polyvote_schemas.errors import UsageError
+from polyvote_schemas.languages import Pair, canonical, is_tag
+from polyvote_text.approved.variants import language_code
+
+NAME_THEM = "name its languages with --from and --to"
+
+
+class Wanted(NamedTuple):
+    """What --from and --to say, and the pairs that the ecosystem serves."""
+
+    source: str | None = None
+    target: str | None = None
+    served: Sequence[Pair] = ()
+
+    def possible_pairs(self) -> list[Pair]:
+        if self.source and self.target:
+            return [Pair(canonical(self.source), canonical(self.target))]
+        pairs = (
+            Pair(canonical(self.source or pair.source), canonical(self.target or pair.target))
+            for pair in self.served
+            if _agrees(self.source, pair.source) and _agrees(self.target, pair.target)
+        )
+        return list(dict.fromkeys(pairs))
+
+    def pair(self, source: str | None = None, target: str | None = None) -> Pair:
+        """The pair of a file that declares these languages, or some, or none."""
+        for option, given, declared in (
+            ("--from", self.source, source),
+            ("--to", self.target, target),
+        ):
+            if declared and not is_tag(declared):
+                raise UsageError(f"{declared[:40]!r} is not a language tag such as de or pt-BR")
+            if declared and not _agrees(given, declared):
+                raise UsageError(f"it says {declared}, but {option} is {given}")
+        pairs = Wanted(self.source or source, self.target or target, self.served).possible_pairs()
+        if len(pairs) != 1:
+            raise UsageError(NAME_THEM)
+        return pairs[0]
+
+
+def _agrees(given: str | None, tag: str) -> bool:
+    return given is None or language_code(canonical(given)) == language_code(canonical(tag))
