@@ -12,7 +12,7 @@ import msgspec
 from polyvote._cli import options, translating
 from polyvote._cli.tally import Tally
 from polyvote._documents.document import Document, Line, of_lines
-from polyvote._documents.formats import format_of, read_document
+from polyvote._documents.formats import read_file
 from polyvote._documents.messages import Name, names_by_unit, with_messages
 from polyvote._documents.report import ReviewReport, Row
 from polyvote._documents.results import apply_approval, apply_result, once_for_each_text
@@ -83,8 +83,8 @@ class _Translation:
 
     def recall(self, memory: FileMemory) -> None:
         """Use what was approved for each unit's own key, which a request cannot name."""
-        for unit, name in self._names.items():
-            if approved := memory.fitting(unit.text, name):
+        for unit in self.units:
+            if approved := memory.fitting(unit.text, self._names.get(unit, Name(""))):
                 apply_approval(unit, approved)
         self.units = [unit for unit in self.units if not unit.is_approved]
         self.tally.add_approved(len(self._document.units) - len(self.units))
@@ -136,8 +136,8 @@ def _document(arguments: argparse.Namespace) -> tuple[Document, int]:
     origin = "standard input" if file == "-" else file
     if not arguments.lines:
         content = _read(file, limits.DOCUMENT_BYTES + 1)
-        format = arguments.format or format_of(file)
-        document = read_document(content, origin, format, arguments.target, encoding=encoding)
+        format = arguments.format or ("text" if file == "-" else None)
+        document = read_file(origin, content, arguments.target, format=format, encoding=encoding)
         return document, len(content)
     if arguments.format not in (None, "text"):
         raise UsageError(

@@ -30,6 +30,12 @@ class MenuLabel(NamedTuple):
             return cls(message)
         return cls(found["before"] + found["after"], found["mark"], found["after"][0])
 
+    def unmarked(self, translation: str) -> str:
+        """Take the mark out of a translation."""
+        if not self.mark:
+            return translation
+        return re.sub(rf"\({self.mark}\w\)|{self.mark}(.)", r"\1", translation)
+
     def marked(self, translation: str) -> str:
         """Put the mark into a translation.
 

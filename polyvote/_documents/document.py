@@ -43,6 +43,8 @@ class Message:
     # A bilingual file's wording is a translation. It has units of its own, and says who made it.
     wording_units: Sequence[Unit] = ()
     is_draft: bool | None = None
+    # Its own entry, with the translator's comments. `sync` gives it that of the file it replaces.
+    entry: object = None
 
 
 class Document(NamedTuple):

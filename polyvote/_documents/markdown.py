@@ -8,7 +8,7 @@ from typing import NamedTuple
 from markdown_it.token import Token
 from markdown_it.utils import EnvType
 
-from polyvote._documents.document import Document, units_of
+from polyvote._documents.document import Document, Message, units_of
 from polyvote._documents.markdown_inline import inline_passage, written_inline
 from polyvote._documents.markdown_syntax import markdown_parser
 from polyvote_schemas import limits
@@ -39,18 +39,28 @@ def read_markdown(text: str) -> Document:
     if any(token.level >= limits.DOCUMENT_DEPTH for token in tokens):
         raise TooDeepError
     stretches = list(_stretches(text, tokens))
+    messages = [_message(text, stretch) for stretch in stretches]
 
     def written() -> str:
         chunks: list[str] = []
         end = 0
-        for stretch in stretches:
-            if any(unit.is_translated for unit in stretch.passage.units):
+        for stretch, message in zip(stretches, messages, strict=True):
+            if message.kept is not None or any(unit.is_translated for unit in message.units):
                 chunks.append(text[end : stretch.start])
-                chunks.append(_written(stretch, env))
+                kept = message.kept and message.kept.replace("\n", "\n" + stretch.margin)
+                chunks.append(_written(stretch, env) if kept is None else kept)
                 end = stretch.end
         return "".join(chunks) + text[end:]
 
-    return Document(units_of(stretch.passage for stretch in stretches), written)
+    return Document(units_of(stretch.passage for stretch in stretches), written, messages)
+
+
+def _message(text: str, stretch: _Stretch) -> Message:
+    """The block's content without its margin, so that it can be kept at another depth."""
+    source = text[stretch.start : stretch.end].replace("\n" + stretch.margin, "\n")
+    units = stretch.passage.units
+    line = units[0].line if units else 0
+    return Message(source, source, units, line, context=stretch.parent.removesuffix("_open"))
 
 
 def _stretches(text: str, tokens: list[Token]) -> Iterator[_Stretch]:

@@ -11,7 +11,7 @@ from babel.messages.plurals import get_plural
 
 from polyvote._documents.access_keys import MenuLabel
 from polyvote._documents.catalogues import is_same_language, refuse_other_language
-from polyvote._documents.document import Document, units_of
+from polyvote._documents.document import Document, Message, units_of
 from polyvote._documents.strings import string_pieces
 from polyvote_schemas.errors import UsageError
 from polyvote_text.markup.passage import Passage
@@ -26,11 +26,12 @@ _SHELTERED = re.compile("(\ufdd0[0-9a-f]+\ufdd1)")
 _LAST_ENTRY = 'msgid "\ufdd1"\nmsgstr ""\n'
 
 
-class _Gap(NamedTuple):
-    """An entry's missing translations, by plural form. An entry with no plural has form 0."""
+class _Form(NamedTuple):
+    """One plural form of an entry. An entry with no plural has form 0."""
 
-    entry: polib.POEntry
-    forms: dict[int, Passage]
+    number: int
+    passage: Passage
+    message: Message
 
 
 def read_po(text: str, target: str) -> Document:
@@ -46,19 +47,38 @@ def read_po(text: str, target: str) -> Document:
     entries = [entry for entry in catalogue if not entry.obsolete]
     has_plurals = any(entry.msgid_plural for entry in entries)
     singulars = _singular_forms(header, target) if has_plurals else []
-    gaps = [_gap(entry, singulars) for entry in entries]
+    forms = [_forms(entry, singulars) for entry in entries]
 
     def written() -> str:
-        for gap in gaps:
-            _fill(gap)
-        whole = "\n".join(filter(None, (str(catalogue), ending)))
-        return _SHELTERED.sub(_unsheltered, whole)
+        for entry, of_entry in zip(entries, forms, strict=True):
+            _keep(entry, of_entry)
+            _fill(entry, of_entry)
+        return _text_of(catalogue, ending)
 
-    passages: list[Passage] = []
-    for gap in gaps:
-        # Several plural forms may share a passage, which is translated once.
-        passages += dict.fromkeys(gap.forms.values())
-    return Document(units_of(passages), written)
+    every_form = [form for of_entry in forms for form in of_entry]
+    # Several plural forms may share a passage, which is translated once.
+    gaps = dict.fromkeys(form.passage for form in every_form if form.message.wording is None)
+    return Document(units_of(gaps), written, [form.message for form in every_form])
+
+
+def po_template(text: str, translated: str | None) -> str:
+    """The catalogue with no translation, under the header of its `translated` one."""
+    catalogue, ending = _parse(text)
+    for entry in catalogue:
+        if entry.msgstr not in ("", entry.msgid) and not entry.obsolete:
+            raise UsageError(
+                f"line {entry.linenum}: it holds translations; give the template (.pot) instead"
+            )
+        entry.msgstr, entry.msgstr_plural = "", dict.fromkeys(entry.msgstr_plural, "")
+    if translated is not None:
+        earlier, _ = _parse(translated)
+        catalogue.header, catalogue.metadata = earlier.header, earlier.metadata
+        catalogue.metadata_is_fuzzy = earlier.metadata_is_fuzzy
+    return _text_of(catalogue, ending)
+
+
+def _text_of(catalogue: polib.POFile, ending: str) -> str:
+    return _SHELTERED.sub(_unsheltered, "\n".join(filter(None, (str(catalogue), ending))))
 
 
 def _sheltered(misread: re.Match[str]) -> str:
@@ -112,33 +132,64 @@ def _usual_plural_forms(target: str) -> str:
         raise UsageError(f"add a Plural-Forms header: that of {target} is not known") from error
 
 
-def _gap(entry: polib.POEntry, singulars: list[Callable[[str], bool]]) -> _Gap:
+def _forms(entry: polib.POEntry, singulars: list[Callable[[str], bool]]) -> list[_Form]:
+    line = entry.linenum or 1
+
     def passage(text: str) -> Passage:
-        return Passage(string_pieces(text, entry.linenum or 1, kept=_SHELTERED))
+        return Passage(string_pieces(text, line, kept=_SHELTERED))
 
+    def form(number: int, key: str, source: str, cut: Passage, wording: str) -> _Form:
+        message = Message(source, wording or None, cut.units, line, key, entry.msgctxt or "")
+        message.wording_units = passage(label.unmarked(wording)).units
+        message.is_draft, message.entry = entry.fuzzy, entry
+        return _Form(number, cut, message)
+
+    label = MenuLabel(entry.msgid) if entry.msgid_plural else MenuLabel.of(entry.msgid)
     if not entry.msgid_plural:
-        if entry.msgstr:
-            return _Gap(entry, {})
-        return _Gap(entry, {0: passage(MenuLabel.of(entry.msgid).text)})
-    singular, plural = passage(entry.msgid), passage(entry.msgid_plural)
-    missing = [form for form in range(len(singulars)) if not entry.msgstr_plural.get(form)]
-    if len(missing) == len(singulars):
-        entry.msgstr_plural = dict.fromkeys(missing, "")
-    forms = {form: singular if singulars[form](entry.msgid) else plural for form in missing}
-    return _Gap(entry, forms)
+        return [form(0, entry.msgid, entry.msgid, passage(label.text), entry.msgstr)]
+    singular, plural = ((text, passage(text)) for text in (entry.msgid, entry.msgid_plural))
+    if not any(entry.msgstr_plural.get(number) for number in range(len(singulars))):
+        entry.msgstr_plural = dict.fromkeys(range(len(singulars)), "")
+    return [
+        form(
+            number,
+            f"{entry.msgid}[{number}]",
+            *(singular if takes_singular(entry.msgid) else plural),
+            entry.msgstr_plural.get(number, ""),
+        )
+        for number, takes_singular in enumerate(singulars)
+    ]
 
 
-def _fill(gap: _Gap) -> None:
-    """Write an entry's new translations, and mark it fuzzy.
+def _keep(entry: polib.POEntry, forms: list[_Form]) -> None:
+    """Write the wordings that are kept, with their translator's comment and mark."""
+    for number, _, message in forms:
+        earlier = message.entry
+        assert isinstance(earlier, polib.POEntry)
+        entry.tcomment = earlier.tcomment or entry.tcomment
+        if message.kept is not None:
+            _write(entry, number, message.kept, is_draft=earlier.fuzzy)
+
+
+def _fill(entry: polib.POEntry, forms: list[_Form]) -> None:
+    """Write an entry's new translations, and mark it fuzzy unless a person approved them.
 
     An entry that failed anywhere stays empty, so gettext shows its source.
     """
-    entry, forms = gap
-    if not forms or not all(passage.is_translated for passage in forms.values()):
+    gaps = [form for form in forms if form.message.wording is None and form.message.kept is None]
+    if not all(gap.passage.is_translated for gap in gaps):
         return
+    for number, passage, _ in gaps:
+        wording = passage.written()
+        if not entry.msgid_plural:
+            wording = MenuLabel.of(entry.msgid).marked(wording)
+        _write(entry, number, wording, is_draft=not (passage.units and passage.is_approved))
+
+
+def _write(entry: polib.POEntry, form: int, wording: str, *, is_draft: bool) -> None:
     if entry.msgid_plural:
-        entry.msgstr_plural.update({form: passage.written() for form, passage in forms.items()})
+        entry.msgstr_plural[form] = wording
     else:
-        entry.msgstr = MenuLabel.of(entry.msgid).marked(forms[0].written())
-    if "fuzzy" not in entry.flags:
+        entry.msgstr = wording
+    if is_draft and not entry.fuzzy:
         entry.flags.insert(0, "fuzzy")

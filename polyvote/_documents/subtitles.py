@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from polyvote._documents.document import Document, units_of
+from polyvote._documents.document import Document, Message, units_of
 from polyvote_schemas.errors import UsageError
 from polyvote_text.html.reader import escape_html
 from polyvote_text.html.tokens import refuse_long_references
@@ -51,6 +51,12 @@ def _read(text: str, unescape: Callable[[str], str], escape: Callable[[str], str
     if not cues and text.strip() and not text.lstrip().startswith("WEBVTT"):
         raise UsageError("not subtitles: no line is like 00:00:01,000 --> 00:00:02,000")
     sentences = [(run, Passage(_pieces(run, unescape), escape)) for run in _sentences(cues)]
+    # Each cue of a sentence has the whole of it as its source, since they change together.
+    messages = {
+        cue: Message("\n".join(each.text for each in run), cue.text, passage.units, cue.line)
+        for run, passage in sentences
+        for cue in run
+    }
 
     def written() -> str:
         chunks: list[str] = []
@@ -60,11 +66,12 @@ def _read(text: str, unescape: Callable[[str], str], escape: Callable[[str], str
             # With fewer words than cues, the last words stay on the screen.
             portions += portions[-1:] * (len(run) - len(portions))
             for cue, portion in zip(run, portions, strict=True):
-                chunks += [text[end : cue.start], portion]
+                kept = messages[cue].kept
+                chunks += [text[end : cue.start], portion if kept is None else kept]
                 end = cue.start + len(cue.text)
         return "".join(chunks) + text[end:]
 
-    return Document(units_of(passage for _, passage in sentences), written)
+    return Document(units_of(passage for _, passage in sentences), written, [*messages.values()])
 
 
 def _cues(text: str) -> Iterator[_Cue]:

@@ -7,8 +7,9 @@ from lxml import etree
 from lxml.etree import _Element
 
 from polyvote._documents.catalogues import is_same_language, refuse_other_language
-from polyvote._documents.document import Document, units_of
+from polyvote._documents.document import Document, Message, units_of
 from polyvote._documents.xliff_content import Content
+from polyvote._documents.xliff_messages import carry_over, message_of
 from polyvote._documents.xml_reading import XML_LANG, cause_of, local_name, parser_settings
 from polyvote_schemas import limits
 from polyvote_schemas.errors import UsageError
@@ -32,7 +33,8 @@ def read_xliff(content: bytes, target: str) -> Document:
         holders, key, segment_name = [root], "trgLang", "segment"
     else:
         holders, key, segment_name = root.findall("{*}file"), "target-language", "trans-unit"
-    gaps: list[tuple[_XliffSegment, Content]] = []
+    gaps: list[tuple[_XliffSegment, Content, Message]] = []
+    messages: list[Message] = []
     for holder in holders:
         segments = list(_segments(holder, segment_name))
         if any(map(_has_translation, segments)):
@@ -40,16 +42,40 @@ def read_xliff(content: bytes, target: str) -> Document:
         if not is_same_language(holder.get(key, ""), target):
             holder.set(key, target)
         for segment in segments:
-            if _is_translatable(segment.element) and not _has_translation(segment):
-                gaps.append((segment, Content(segment.source)))
+            if not _is_translatable(segment.element):
+                continue
+            source, is_filled = Content(segment.source), _has_translation(segment)
+            wording = segment.target if is_filled else None
+            messages.append(message_of(segment.element, segment.source, wording, source))
+            if not is_filled and segment.element.get("approved") != "yes":
+                gaps.append((segment, source, messages[-1]))
 
     def written() -> str:
-        for segment, source in gaps:
-            if source.passage.is_translated and source.passage.units:
+        for segment, source, message in gaps:
+            if message.kept is not None:
+                carry_over(message, segment.element, _target_of(segment))
+            elif source.passage.is_translated and source.passage.units:
                 _fill(segment, source, is_version_2, target)
-        return f"{_DECLARATION}{etree.tostring(root.getroottree(), encoding='unicode')}\n"
+                carry_over(message, segment.element)
+        return _text_of(root)
 
-    return Document(units_of(source.passage for _, source in gaps), written)
+    return Document(units_of(source.passage for _, source, _ in gaps), written, messages)
+
+
+def xliff_template(content: bytes) -> str:
+    """The file with no translation."""
+    root = _parse(content)
+    for name in ("segment", "trans-unit"):
+        for segment in _segments(root, name):
+            segment.element.attrib.pop("approved", "")
+            if segment.target is not None and _is_translatable(segment.element):
+                segment.source.tail = segment.target.tail
+                segment.element.remove(segment.target)
+    return _text_of(root)
+
+
+def _text_of(root: _Element) -> str:
+    return f"{_DECLARATION}{etree.tostring(root.getroottree(), encoding='unicode')}\n"
 
 
 def _parse(content: bytes) -> _Element:
@@ -80,8 +106,6 @@ def _segments(holder: _Element, name: str) -> Iterator[_XliffSegment]:
 
 def _is_translatable(element: _Element) -> bool:
     """Whether a segment is open to translation. The nearest `translate` attribute decides."""
-    if element.get("approved") == "yes":
-        return False
     for holder in (element, *element.iterancestors()):
         if said := holder.get("translate"):
             return said != "no"
@@ -102,8 +126,8 @@ def _has_translation(segment: _XliffSegment) -> bool:
     return bool(words) and not is_copy
 
 
-def _fill(segment: _XliffSegment, source: Content, is_version_2: bool, language: str) -> None:
-    """Write a segment's target, and mark it as needing review."""
+def _target_of(segment: _XliffSegment) -> _Element:
+    """The segment's target, which is added if it has none."""
     target = segment.target
     if target is None:
         namespace = segment.source.tag.removesuffix(local_name(segment.source))
@@ -111,10 +135,18 @@ def _fill(segment: _XliffSegment, source: Content, is_version_2: bool, language:
         segment.source.addnext(target)
         target.tail = segment.source.tail
         segment.source.tail = _indent_of(segment.source)
+    return target
+
+
+def _fill(segment: _XliffSegment, source: Content, is_version_2: bool, language: str) -> None:
+    """Write a segment's target, and mark it as needing review unless a person approved it."""
+    target = _target_of(segment)
     source.write_to(target)
     if XML_LANG in target.attrib:
         target.set(XML_LANG, language)
-    if is_version_2:
+    if source.passage.is_approved:
+        (segment.element if is_version_2 else target).set("state", "translated")
+    elif is_version_2:
         segment.element.set("state", "translated")
         segment.element.set("subState", "polyvote:needs-review")
     else:

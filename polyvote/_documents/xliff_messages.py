@@ -1,0 +1,84 @@
+"""XLIFF's segments as messages, and what one takes over from the same segment of another file."""
+
+import copy
+import html
+from collections.abc import Iterator
+
+from lxml.etree import _Element
+
+from polyvote._documents.document import Message
+from polyvote._documents.xliff_content import Content
+from polyvote._documents.xml_reading import local_name
+
+_STATES = ("approved", "state", "subState")
+
+
+def message_of(
+    segment: _Element, source: _Element, target: _Element | None, content: Content
+) -> Message:
+    """`target` is None unless it holds a translation."""
+    key = _unit_of(segment).get("id", "")
+    line: int = source.sourceline  # type: ignore[assignment]
+    message = Message(_inside(source), None, content.passage.units, line, key, entry=segment)
+    for file in segment.iterancestors("{*}file"):
+        message.context = file.get("original") or file.get("id", "")
+    if target is not None:
+        message.wording, message.wording_units = _inside(target), Content(target).passage.units
+        message.is_draft = _is_draft(segment, target)
+    return message
+
+
+def carry_over(message: Message, segment: _Element, target: _Element | None = None) -> None:
+    """Take the notes of the message's earlier entry, and into `target` its wording and state."""
+    earlier = message.entry
+    assert isinstance(earlier, _Element)
+    known = {note.text for note in _notes(segment)}
+    for note in [note for note in _notes(earlier) if note.text not in known]:
+        _place_for(note, segment).append(copy.deepcopy(note))
+    wording = earlier.find("{*}target")
+    if target is not None and wording is not None:
+        kept = copy.deepcopy(wording)
+        kept.tail = target.tail
+        segment.replace(target, kept)
+        for name in _STATES:
+            segment.attrib.pop(name, "")
+            if state := earlier.get(name):
+                segment.set(name, state)
+
+
+def _unit_of(segment: _Element) -> _Element:
+    return next(segment.iterancestors("{*}unit"), segment)
+
+
+def _notes(segment: _Element) -> Iterator[_Element]:
+    return _unit_of(segment).iter("{*}note")
+
+
+def _place_for(note: _Element, segment: _Element) -> _Element:
+    """Version 1.2 has notes last in the unit. Version 2.0 has them first, in an element."""
+    unit = _unit_of(segment)
+    if unit is segment:
+        return segment
+    notes = unit.find("{*}notes")
+    if notes is None:
+        notes = unit.makeelement(f"{note.tag}s")
+        unit.insert(0, notes)
+    return notes
+
+
+def _is_draft(segment: _Element, target: _Element) -> bool:
+    state = target.get("state") or segment.get("state", "")
+    if segment.get("approved") == "yes" or state in ("reviewed", "final", "signed-off"):
+        return False
+    is_ours = segment.get("subState") == "polyvote:needs-review"
+    return is_ours or state.startswith("needs-") or state in ("new", "initial")
+
+
+def _inside(element: _Element) -> str:
+    """An element's content, in one spelling whichever tool saved it."""
+    parts = [html.escape(element.text or "", quote=False)]
+    for child in element:
+        if name := local_name(child):
+            parts.append(f'<{name} id="{child.get("id", "")}">{_inside(child)}</{name}>')
+        parts.append(html.escape(child.tail or "", quote=False))
+    return "".join(parts)
