@@ -23,8 +23,8 @@ Command = Callable[[argparse.Namespace], int]
 DEFAULT_FILE = Path("polyvote.toml")
 LOCAL_BROKER = "127.0.0.1:9092"
 
-# Each names something to work on, so to keep only the last would silently leave work undone.
-_GIVEN_ONCE = {"--from", "--to", "--output", "--report", "--source", "--reference"}
+# To keep only the last language would silently leave the others undone.
+_GIVEN_ONCE = {"--from", "--to"}
 
 
 class _StoreOnce(argparse.Action):

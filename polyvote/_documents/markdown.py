@@ -45,7 +45,8 @@ def read_markdown(text: str) -> Document:
         chunks: list[str] = []
         end = 0
         for stretch, message in zip(stretches, messages, strict=True):
-            if message.kept is not None or any(unit.is_translated for unit in message.units):
+            is_translated = any(unit.is_translated for unit in stretch.passage.units)
+            if is_translated or message.kept is not None:
                 chunks.append(text[end : stretch.start])
                 kept = message.kept and message.kept.replace("\n", "\n" + stretch.margin)
                 chunks.append(_written(stretch, env) if kept is None else kept)

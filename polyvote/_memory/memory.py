@@ -9,8 +9,8 @@ from polyvote_schemas.approvals import Approval
 from polyvote_schemas.languages import Pair
 from polyvote_streams.memory.checking import Refusal, checked
 from polyvote_streams.memory.index import Changes, Index, changes_of
-from polyvote_streams.memory.matching import Matcher, NearMatch
 from polyvote_streams.memory.keys import Key
+from polyvote_streams.memory.matching import Matcher, NearMatch
 from polyvote_text.approved.wording import words_digest
 from polyvote_workers.answer_cache.store import Erasure
 

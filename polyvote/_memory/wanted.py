@@ -1,4 +1,4 @@
-"""Work out the languages of a file that is imported, from the options, the file and the ecosystem."""
+"""Work out the languages of an imported file, from the options, the file and the ecosystem."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

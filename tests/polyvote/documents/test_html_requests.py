@@ -48,7 +48,7 @@ def test_an_engine_sees_plain_sentences_and_a_damaged_page_fails_alone():
     page, damaged, deep, text = (a.outcome for a in LoadedSystem("s", engine, [EN_DE]).answer(jobs))
     assert page == "<h1>ONE</h1><p>A <b>B</b> &lt;</p>"
     assert (damaged.code, deep.code, text[:4]) == ("damaged_markup", "too_long", "<H1>")
-    assert engine.batches[0] == ["one", "a <g1>b</g1> <", "lose <g1>this</g1>"]
+    assert engine.batches[0] == ["one", "a <g1>b</g1> <", "lose <g1>this</g1>", jobs[3].text]
 
 
 def test_a_page_is_repaired_if_any_of_its_units_is():
