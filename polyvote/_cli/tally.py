@@ -1,12 +1,13 @@
-"""What `translate` tells standard error of its results: failures, warnings, each system's share."""
+"""What a command tells standard error of its results: failures, warnings, each system's share."""
 
 import logging
 from collections import Counter, defaultdict
 
-from rich.console import Group
+from rich.console import Console, Group
 from rich.table import Column, Table
 from rich.text import Text
 
+from polyvote._output.failures import SystemFailures
 from polyvote_schemas.messages import Result
 
 _log = logging.getLogger("polyvote")
@@ -17,24 +18,43 @@ class Tally:
     """Counts how often each system was asked, chosen and warned, and logs the first failures."""
 
     def __init__(self) -> None:
-        self.failed = 0
+        self.total = 0
+        self._failed = 0
+        self._system_failures = SystemFailures()
         self._asked: Counter[str] = Counter()
         self._chosen: Counter[str | None] = Counter()
         self._warnings: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._warned_results = 0
 
-    def add(self, line: int, result: Result) -> None:
-        self._asked.update(candidate.system for candidate in result.candidates)
-        self._chosen[result.system] += 1
-        for candidate in result.candidates:
-            self._warnings[candidate.system].update(candidate.warnings)
-        self._warned_results += bool(result.warnings)
+    def add(self, place: str, result: Result, *, is_repeat: bool = False) -> None:
+        """Count a unit's result. A repeat of an earlier unit's has asked no system."""
+        self.total += 1
         if result.error:
-            self.failed += 1
-            if self.failed <= _FAILURES_SHOWN:
-                _log.warning("line %d: %s: %s", line, result.error.code, result.error.message)
+            self._failed += 1
+            if self._failed <= _FAILURES_SHOWN:
+                _log.warning("%s: %s: %s", place, result.error.code, result.error.message)
+        if is_repeat:
+            return
+        self._system_failures.add_candidates(result)
+        self._chosen[result.system] += 1
+        self._warned_results += bool(result.warnings)
+        for candidate in result.candidates:
+            self._asked[candidate.system] += 1
+            self._warnings[candidate.system].update(candidate.warnings)
 
-    def summary(self) -> Group:
+    def add_approved(self, units: int) -> None:
+        self._chosen["memory"] += units
+
+    def finish(self, *, with_summary: bool) -> int:
+        """Say what failed, and give the exit status."""
+        if with_summary:
+            Console(stderr=True).print(self._summary())
+        self._system_failures.warn_of_those_that_mostly_fail()
+        if self._failed:
+            _log.error("%d of %d requests failed", self._failed, self.total)
+        return 1 if self._failed else 0
+
+    def _summary(self) -> Group:
         """Warnings are mentioned only if there were any."""
         counts = (Column(name, justify="right") for name in ("asked", "chosen"))
         table = Table("system", *counts, box=None)
@@ -46,5 +66,7 @@ class Tally:
             if warnings := self._warnings[system].most_common():
                 cells.append(", ".join(f"{count} {code}" for code, count in warnings))
             table.add_row(*map(Text, cells))
+        if self._chosen["memory"]:
+            table.add_row("memory", "", str(self._chosen["memory"]))
         warned = f"results with a warning: {self._warned_results} of {self._chosen.total()}"
         return Group(table, Text(warned)) if has_warnings else Group(table)
