@@ -3,6 +3,7 @@
 import argparse
 import logging
 import sys
+import unicodedata
 from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
@@ -27,6 +28,7 @@ from polyvote_schemas.ecosystem_file import overridden
 from polyvote_schemas.errors import UsageError
 
 _log = logging.getLogger("polyvote")
+_STRAY_SHARE = 0.02
 _VOTING = ("seed", "window", "committee", "max_decodes", "share")
 _PROTOCOL = (
     "runs",
@@ -92,6 +94,21 @@ def _warn_of_surprises(voters: list[TaskSet], read: list[TaskSet], file: Ecosyst
     for task in voters:
         if caveat := Ratings(task).caveat():
             _log.warning("%s: %s", task.label, caveat)
+    for task in read:
+        texts = {"the reference": task.reference, **task.outputs}
+        if decomposed := [name for name, lines in texts.items() if _is_decomposed(lines)]:
+            _log.warning(
+                "%s: decomposed Unicode in %s matches no composed text, and lowers the scores; "
+                "save the files as NFC",
+                task.label,
+                ", ".join(decomposed),
+            )
+
+
+def _is_decomposed(lines: list[str]) -> bool:
+    """The scores are sacrebleu's, which compares code points. A stray line changes little."""
+    shortened = sum(len(unicodedata.normalize("NFC", line)) < len(line) for line in lines)
+    return shortened > len(lines) * _STRAY_SHARE
 
 
 def _prepared(

@@ -1,5 +1,6 @@
 """Parse the call, run the subcommand, and turn its errors into an exit status."""
 
+import io
 import logging
 import os
 import sys
@@ -73,4 +74,7 @@ def run(argv: Sequence[str]) -> int:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Tables are UTF-8 in any locale, as translations are.
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
     sys.exit(run(sys.argv[1:]))

@@ -23,7 +23,7 @@ def read_android(text: str, target: str) -> Document:
             f"<{root.name[:40]}>; name its format with --format, or {AS_PLAIN_TEXT}"
         )
     elements: dict[LocaleString, Element] = {}
-    file = LocaleFile(text, target, lambda string: AndroidText(text, elements[string]))
+    file = LocaleFile(text, target, lambda string, _: AndroidText(text, elements[string], target))
     if encoding := _ENCODING.match(text):
         file.replace(Span(*encoding.span(1)), "utf-8")
     if locale := _LOCALE.search(text, root.span.start, root.inside.start):

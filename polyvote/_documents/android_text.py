@@ -10,9 +10,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from polyvote._documents.locale_file import refuse_half_characters
-from polyvote._documents.strings import string_pieces
+from polyvote._documents.strings import StringPassage, string_pieces
 from polyvote._documents.xml_spans import Characters, Element, Verbatim
-from polyvote_text.markup.passage import Passage
 from polyvote_text.markup.pieces import Kind, Part, Piece
 
 _SPACE = " \t\n\r"
@@ -25,10 +24,10 @@ _NEEDS_ESCAPE = re.compile(r"""[\\"'\x00-\x1f\ufffe\uffff]|(?<= ) """)
 _REFERENCE = re.compile(r"@(?:null|empty)|@[*+]?[\w.:]+/[\w.]+|\?[\w.:/]+")
 
 
-class AndroidText(Passage):
+class AndroidText(StringPassage):
     """A string's passage, which is written as the content of its element."""
 
-    def __init__(self, text: str, element: Element) -> None:
+    def __init__(self, text: str, element: Element, target: str) -> None:
         self._text = text
         self._line = element.line
         self._markup: set[Piece] = set()
@@ -39,7 +38,8 @@ class AndroidText(Passage):
         self._space_after = source[len(source.rstrip(_SPACE)) :]
         self._is_cdata = any(isinstance(n, Characters) and n.is_cdata for n in element.content)
         is_reference = _REFERENCE.fullmatch(source.strip(_SPACE))
-        super().__init__([] if is_reference else self._pieces(element, is_outermost=True))
+        pieces = [] if is_reference else self._pieces(element, is_outermost=True)
+        super().__init__(pieces, source, target)
 
     def written(self) -> str:
         runs = [list(run) for _, run in itertools.groupby(self.parts(), self._is_markup)]

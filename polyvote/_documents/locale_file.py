@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from polyvote._documents.document import Document, Message, units_of
-from polyvote._documents.strings import string_pieces
+from polyvote._documents.strings import StringPassage, string_pieces
 from polyvote_schemas.errors import UsageError
 from polyvote_text.markup.passage import Passage
 from polyvote_text.plurals import FORMS, has_placeholder, plural_sources
@@ -70,10 +70,11 @@ def plural_by_names(
     return Plural(forms, is_ordinal, {"zero", *needed} if has_placeholder(other) else FORMS)
 
 
-def plain_passage(string: LocaleString) -> Passage:
+def plain_passage(string: LocaleString, target: str) -> Passage:
     """The passage of a string whose value is free of escapes."""
     refuse_half_characters(string.value, string.line)
-    return Passage(string_pieces(string.value, string.line, kept=_REFERENCE))
+    pieces = string_pieces(string.value, string.line, kept=_REFERENCE)
+    return StringPassage(pieces, string.value, target)
 
 
 def refuse_half_characters(text: str, line: int) -> None:
@@ -100,7 +101,7 @@ class LocaleFile:
     """Collects what a reader finds in a text, in any order, and makes the document of it."""
 
     def __init__(
-        self, text: str, target: str, cut: Callable[[LocaleString], Passage] = plain_passage
+        self, text: str, target: str, cut: Callable[[LocaleString, str], Passage] = plain_passage
     ) -> None:
         self._text = text
         self._target = target
@@ -158,7 +159,7 @@ class LocaleFile:
 
     def _passage_of(self, string: LocaleString) -> Passage:
         if string not in self._passages:
-            self._passages[string] = self._cut(string)
+            self._passages[string] = self._cut(string, self._target)
         return self._passages[string]
 
     def _written(self, slots: Mapping[LocaleString, Sequence[_Slot]]) -> str:

@@ -12,7 +12,7 @@ from babel.messages.plurals import get_plural
 from polyvote._documents.access_keys import MenuLabel
 from polyvote._documents.catalogues import is_same_language, refuse_other_language
 from polyvote._documents.document import Document, Message, units_of
-from polyvote._documents.strings import string_pieces
+from polyvote._documents.strings import StringPassage, string_pieces
 from polyvote_schemas.errors import UsageError
 from polyvote_text.markup.passage import Passage
 
@@ -23,6 +23,8 @@ _MISREAD = re.compile(
     r"""(\\\\)|\\(?:[a?']|[0-7]{1,3}|x[0-9A-Fa-f]+)|[\v\f\x1c-\x1e\x85\u2028\u2029\ufdd0]"""
 )
 _SHELTERED = re.compile("(\ufdd0[0-9a-f]+\ufdd1)")
+# Java shows '{0}' as it is.
+_SHELTERED_OR_QUOTED = re.compile("(\ufdd0[0-9a-f]+\ufdd1|(?<!')'[{}][^']*'(?!'))")
 _LAST_ENTRY = 'msgid "\ufdd1"\nmsgstr ""\n'
 
 
@@ -47,7 +49,7 @@ def read_po(text: str, target: str) -> Document:
     entries = [entry for entry in catalogue if not entry.obsolete]
     has_plurals = any(entry.msgid_plural for entry in entries)
     singulars = _singular_forms(header, target) if has_plurals else []
-    forms = [_forms(entry, singulars) for entry in entries]
+    forms = [_forms(entry, singulars, target) for entry in entries]
 
     def written() -> str:
         for entry, of_entry in zip(entries, forms, strict=True):
@@ -132,11 +134,15 @@ def _usual_plural_forms(target: str) -> str:
         raise UsageError(f"add a Plural-Forms header: that of {target} is not known") from error
 
 
-def _forms(entry: polib.POEntry, singulars: list[Callable[[str], bool]]) -> list[_Form]:
+def _forms(
+    entry: polib.POEntry, singulars: list[Callable[[str], bool]], target: str
+) -> list[_Form]:
     line = entry.linenum or 1
 
     def passage(text: str) -> Passage:
-        return Passage(string_pieces(text, line, kept=_SHELTERED))
+        kept = _SHELTERED_OR_QUOTED if "java-format" in entry.flags else _SHELTERED
+        pieces = [] if _asks_for_credits(entry) else string_pieces(text, line, kept=kept)
+        return StringPassage(pieces, text, target)
 
     def form(number: int, key: str, source: str, cut: Passage, wording: str) -> _Form:
         message = Message(source, wording or None, cut.units, line, key, entry.msgctxt or "")
@@ -161,6 +167,12 @@ def _forms(entry: polib.POEntry, singulars: list[Callable[[str], bool]]) -> list
     ]
 
 
+def _asks_for_credits(entry: polib.POEntry) -> bool:
+    """Whether its translation is to be the translators' own names, as in GNOME and KDE."""
+    is_of_kde = entry.msgctxt in ("NAME OF TRANSLATORS", "EMAIL OF TRANSLATORS")
+    return is_of_kde or entry.msgid in ("translator-credits", "translator_credits")
+
+
 def _keep(entry: polib.POEntry, forms: list[_Form]) -> None:
     """Write the wordings that are kept, with their translator's comment and mark."""
     for number, _, message in forms:
@@ -177,7 +189,7 @@ def _fill(entry: polib.POEntry, forms: list[_Form]) -> None:
     An entry that failed anywhere stays empty, so gettext shows its source.
     """
     gaps = [form for form in forms if form.message.wording is None and form.message.kept is None]
-    if not all(gap.passage.is_translated for gap in gaps):
+    if _asks_for_credits(entry) or not all(gap.passage.is_translated for gap in gaps):
         return
     for number, passage, _ in gaps:
         wording = passage.written()

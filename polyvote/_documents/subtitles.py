@@ -8,6 +8,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+import regex
+
 from polyvote._documents.document import Document, Message, units_of
 from polyvote_schemas.errors import UsageError
 from polyvote_text.html.reader import escape_html
@@ -20,8 +22,14 @@ _TIMING = r"[ \t]*\d[\d:,.]+[ \t]*-->[ \t]*\d"
 _CUE = re.compile(
     rf"^({_TIMING}.*\n)((?:(?!(?:\d+[ \t]*\n)?{_TIMING})[ \t]*\S.*\n)*+)", re.MULTILINE
 )
-# A line break, with the dash of a new speaker; a tag; or a SubStation override such as {\an8}.
-_MARKUP = re.compile(r"(^-+ *|\n *(?:-+ *)?|</?[A-Za-z][^<>\n]*>|<\d[\d:.]+>|\{\\[^{}\n]*\})")
+# A tag, or a SubStation override such as {\an8}.
+_TAG = r"</?[A-Za-z][^<>\n]*>|<\d[\d:.]+>|\{\\[^{}\n]*\}"
+_LINE_START = rf"(?<=^(?:{_TAG}| ){{0,8}})"
+# What starts a speaker's turn or a lyric, or ends a lyric.
+_TURN = rf"(?=[-‐–—>&#]){_LINE_START}(?:[-‐–—]+|>>+|(?:&gt;){{2,}}|#(?= )) *|[♪♫♬]+ *| #$"
+_MARKUP = regex.compile(rf"({_TURN}|\n *|{_TAG})", regex.MULTILINE)
+# A line may also start with who speaks, or with a sound: `ANNA:`, `[door slams]`.
+_LABEL = regex.compile(rf"(?:{_TAG}| ){{0,8}}(?:\p{{Lu}}[\p{{Lu}}\d .'#-]{{1,30}}:|\[)")
 _TAG_NAME = re.compile(r"</?([A-Za-z]+)")
 _SUBRIP_SYNTAX = re.compile(r"<(?=/?[A-Za-z]|[ /]+[A-Za-z][^<>]*>)|\{(?=\\)|--(?=>)")
 _NEXT_CUE = "\0"
@@ -111,9 +119,13 @@ def _pieces(run: list[_Cue], unescape: Callable[[str], str]) -> Iterator[Piece]:
     for cue in run:
         if cue is not run[0]:
             yield Piece(Kind.WRAP, _NEXT_CUE)
+        position = 0
         for place, chunk in enumerate(_MARKUP.split(cue.text)):
+            position += len(chunk)
             is_markup = place % 2 == 1
-            if is_markup:
+            if chunk.startswith("\n") and _LABEL.match(cue.text, position):
+                yield Piece(Kind.BOUNDARY, chunk)
+            elif is_markup:
                 yield _markup(chunk)
             else:
                 yield Piece(Kind.TEXT, chunk, unescape(chunk), line=cue.line)

@@ -32,6 +32,7 @@ def read_xliff(content: bytes, target: str) -> Document:
     else:
         holders, key, segment_name = root.findall("{*}file"), "target-language", "trans-unit"
     gaps: list[tuple[_XliffSegment, Content, Message]] = []
+    empty_marks: list[tuple[_XliffSegment, _Element, Content]] = []
     messages: list[Message] = []
     for holder in holders:
         segments = list(_segments(holder, segment_name))
@@ -42,22 +43,35 @@ def read_xliff(content: bytes, target: str) -> Document:
         for segment in segments:
             if not _is_translatable(segment.element):
                 continue
-            source, is_filled = Content(segment.source), _has_translation(segment)
+            source, is_filled = Content(segment.source, target), _has_translation(segment)
             wording = segment.target if is_filled else None
             messages.append(message_of(segment.element, segment.source, wording, source))
-            if not is_filled and segment.element.get("approved") != "yes":
+            if segment.element.get("approved") == "yes":
+                continue
+            if not is_filled:
                 gaps.append((segment, source, messages[-1]))
+                continue
+            for model, mark in _empty_marks(segment):
+                empty_marks.append((segment, mark, Content(model, target)))
 
     def written() -> str:
         for segment, source, message in gaps:
             if message.kept is not None:
                 carry_over(message, segment.element, _target_of(segment))
             elif source.passage.is_translated and source.passage.units:
-                _fill(segment, source, is_version_2, target)
+                new_target = _target_of(segment)
+                source.write_to(new_target)
+                _set_state(segment.element, new_target, source)
                 carry_over(message, segment.element)
+        for segment, mark, source in empty_marks:
+            if source.passage.is_translated:
+                source.write_to(mark)
+                if not source.passage.is_approved:
+                    _set_state(segment.element, _target_of(segment), source)
         return _text_of(root)
 
-    return Document(units_of(source.passage for _, source, _ in gaps), written, messages)
+    sources = [source for _, source, _ in gaps] + [source for _, _, source in empty_marks]
+    return Document(units_of(source.passage for source in sources), written, messages)
 
 
 def xliff_template(content: bytes) -> str:
@@ -110,9 +124,20 @@ def _has_translation(segment: _XliffSegment) -> bool:
         return False
     words = segment.target.xpath("normalize-space()")
     source_words = segment.source.xpath("normalize-space()")
-    state = segment.target.get("state") or segment.element.get("state")
+    default = "initial" if local_name(segment.element) == "segment" else None
+    state = segment.target.get("state") or segment.element.get("state", default)
     is_copy = words == source_words and state in ("new", "needs-translation", "initial")
     return bool(words) and not is_copy
+
+
+def _empty_marks(segment: _XliffSegment) -> Iterator[tuple[_Element, _Element]]:
+    """The sentences that a partly filled target of 1.2 lacks: each one's source, and its place."""
+    assert segment.target is not None
+    sentences = ".//{*}mrk[@mtype='seg']"
+    sources = {mark.get("mid"): mark for mark in segment.source.iterfind(sentences)}
+    for mark in segment.target.iterfind(sentences):
+        if mark.get("mid") in sources and not len(mark) and not (mark.text or "").strip():
+            yield sources[mark.get("mid")], mark
 
 
 def _target_of(segment: _XliffSegment) -> _Element:
@@ -127,17 +152,16 @@ def _target_of(segment: _XliffSegment) -> _Element:
     return target
 
 
-def _fill(segment: _XliffSegment, source: Content, is_version_2: bool, language: str) -> None:
-    """Write a segment's target, and mark it as needing review unless a person approved it."""
-    target = _target_of(segment)
-    source.write_to(target)
+def _set_state(segment: _Element, target: _Element, source: Content) -> None:
+    """Mark a target that was written as needing review, unless a person approved it."""
+    is_version_2 = local_name(segment) == "segment"
     if XML_LANG in target.attrib:
-        target.set(XML_LANG, language)
+        target.set(XML_LANG, source.language)
     if source.passage.is_approved:
-        (segment.element if is_version_2 else target).set("state", "translated")
+        (segment if is_version_2 else target).set("state", "translated")
     elif is_version_2:
-        segment.element.set("state", "translated")
-        segment.element.set("subState", "polyvote:needs-review")
+        segment.set("state", "translated")
+        segment.set("subState", "polyvote:needs-review")
     else:
         target.set("state", "needs-review-translation")
         target.set("state-qualifier", "mt-suggestion")

@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from lxml import etree
 from lxml.etree import _Comment, _Element
 
-from polyvote._documents.strings import string_pieces, wraps_a_message
+from polyvote._documents.strings import StringPassage, string_pieces, wraps_a_message
 from polyvote._documents.xml_reading import local_name
-from polyvote_text.markup.passage import Passage
 from polyvote_text.markup.pieces import Kind, Piece
 
 _CONTAINERS = {"g", "mrk", "pc"}
@@ -23,7 +22,8 @@ _ANGULAR_TAG = re.compile(r"(START|CLOSE)_(\w+?)(?:_\d+)?")
 class Content:
     """One source as a passage, with the element that each piece of its markup stands for."""
 
-    def __init__(self, source: _Element) -> None:
+    def __init__(self, source: _Element, language: str) -> None:
+        self.language = language
         self._line: int = source.sourceline  # type: ignore[assignment]
         self._keeps_space = source.xpath("string(ancestor-or-self::*[@xml:space][1]/@xml:space)")
         self._whole = str(source.xpath("string()"))
@@ -31,7 +31,11 @@ class Content:
         self._entered: dict[Piece, _Element] = {}
         self._left: set[Piece] = set()
         self._excluded: set[str] = set()
-        self.passage = Passage(self._inside(source))
+        # Version 2.0 allows no two codes with one id.
+        is_version_1 = not source.getroottree().getroot().get("version", "").startswith("2")
+        self.passage = StringPassage(
+            self._inside(source), self._whole, language, may_repeat_tags=is_version_1
+        )
 
     def write_to(self, target: _Element) -> None:
         """Replace the target's content with the passage as it was translated."""

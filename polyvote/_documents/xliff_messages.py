@@ -23,7 +23,8 @@ def message_of(
     for file in segment.iterancestors("{*}file"):
         message.context = file.get("original") or file.get("id", "")
     if target is not None:
-        message.wording, message.wording_units = _inside(target), Content(target).passage.units
+        message.wording = _inside(target)
+        message.wording_units = Content(target, content.language).passage.units
         message.is_draft = _is_draft(segment, target)
     return message
 

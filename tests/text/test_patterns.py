@@ -23,6 +23,10 @@ def kept(text):
         *("https://example.com/A.B?c=1&d=%20#e", "www.example.com", "http://[::1]:80/a"),
         *("https://example.org/wiki/Mars_(planet)", "https://example.org/wiki/東京"),
         *("first.last+tag@mail.example.org", "jürgen@bücher.example"),
+        *("@anna", "@anna@example.social", "#<span>garden</span>", "user_name", "__init__"),
+        *("MAX_SIZE", "src/app/main.py", "~/.config/app", "./run", "config.yaml", "*.txt"),
+        *(r"C:\Program Files\tools\new.txt", r"\\server\share", "<first name, last name>"),
+        *('<a rel="nofollow" …>', "'{'"),
         *("🙂", "👍🏽", "👨‍👩‍👧", "🇩🇪", "1️⃣", "❤️", r"\n"),
     ],
 )
@@ -35,12 +39,48 @@ def test_it_is_found_whole(thing, frame):
     "text",
     [
         *("50% of it", "20%off", "20%OFF", "a 5%-point rise", "die 5 %-Hürde", "20%ige Säure"),
-        *("a < b > c", "US$5 or $5", "R&D; Q&A", "@anna at 5:30", "[sic]", "Note:see", "and/or"),
+        *("a < b > c", "US$5 or $5", "R&D; Q&A", "at 5:30", "[sic]", "Note:see", "and/or"),
+        *(
+            "km/h",
+            "3/4",
+            "he/she/they",
+            "w/o it",
+            "C# and F#",
+            "No. #1",
+            "e.g. this",
+            "2**8 or 2**9",
+        ),
+        *("Pre_ferences", "_Open _File", "5 * 3 * 2", "a rate* or a fee*", "Y/N", "Plan A, B"),
+        *("यह घर है| वह बड़ा है|", "~5 min", "[see](the notes)"),
         *("I don`t and I can`t", "well--maybe -- not"),
     ],
 )
 def test_prose_is_left_alone(text):
     assert kept(text) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "things"),
+    [
+        (
+            "Nice #garden and #2024goals in /usr/local/bin.",
+            ["#garden", "#2024goals", "/usr/local/bin"],
+        ),
+        ("Read the [terms](/legal/terms) first", ["[", "](/legal/terms)"]),
+        ('See [**all** %d]({{ url }} "a")', ["[", "**", "**", "%d", ']({{ url }} "a")']),
+        ("[a](https://example.org/a_(b)).", ["[", "](https://example.org/a_(b))"]),
+        ("It is *so*, _so_ and ~~not~~", ["*", "*", "_", "_", "~~", "~~"]),
+        ("Type `[a](b) **c**`", ["`[a](b) **c**`"]),
+        ("{0} None|[1,19] Some|[20,*] Many", ["{0}", "|[1,19]", "|[20,*]"]),
+        ("{1} One|]1,Inf[ More", ["{1}", "|]1,Inf["]),
+        ("one apple | {count} apples", ["|", "{count}"]),
+        ("Write a MMMM d, yyyy date or HH:mm a day", ["MMMM d, yyyy", "HH:mm"]),
+        *((date, [date]) for date in ("d MMM y 'at' h:mm a", "dddd, MMMM Do YYYY", "EEEE")),
+        *((date, [date]) for date in ("F j, Y", "g:i a", "Y/m/d", "l, F jS")),
+    ],
+)
+def test_what_a_message_holds_is_found(text, things):
+    assert kept(text) == things
 
 
 def test_neighbours_are_told_apart():
@@ -55,7 +95,11 @@ def test_unspaced_text_ends_an_address():
 
 
 @pytest.mark.parametrize(
-    "unit", ["{", "{{", "<a b ", '<a b="', "<b>", "a@", "a.", "%", "{n,plural,a{", "http://", "🇩"]
+    "unit",
+    [
+        *("{", "{{", "<a b ", '<a b="', "<b>", "a@", "a.", "%", "{n,plural,a{", "http://", "🇩"),
+        *(" *a", "[a](", "a/", "a_", "d MMM ", "|[1,"),
+    ],
 )
 def test_the_largest_text_loses_nothing(unit):
     text = unit * (65_536 // len(unit.encode()))
@@ -69,6 +113,9 @@ def test_the_largest_text_loses_nothing(unit):
         ("%1$s of %2$d", "%2$d: %1$s", True),
         ("<b>a</b> <i>b</i>", "<i>b</i> <b>a</b>", True),
         ("%size% of %disk%", "%disk%: %size%", True),
+        ("the user_name field", "das user_name-Feld in a/b.txt", True),
+        ("#garden", "#Garten", False),
+        ("[a](/b) **c**", "**c** [a] (/b)", False),
         ("%s of %d", "%d: %s", False),
         ("{name}", "{Name}", False),
         ("%s", "%s %s", False),

@@ -8,7 +8,7 @@ import regex
 
 from polyvote_text.languages import Language
 from polyvote_text.markup.pieces import Found, Kind, Piece, refined
-from polyvote_text.placeholders.prose import prose_pieces
+from polyvote_text.placeholders.parsing import parse
 from polyvote_text.scripts import SPACED_LETTER
 from polyvote_text.word_splitting import split_words
 
@@ -112,7 +112,7 @@ def _pieces(text: str, units: regex.Pattern[str] = _UNIT) -> list[Piece]:
         for unit in units.finditer(prose):
             yield *unit.span(), Piece(Kind.WORD, unit[0])
 
-    return refined(refined(prose_pieces(text), found_units), _codes)
+    return refined(refined(parse(text), found_units), _codes)
 
 
 def _codes(text: str) -> Iterator[Found]:

@@ -1,7 +1,7 @@
 """A language's plural forms in Unicode's CLDR, and which of a source's messages makes each."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import lru_cache
 
 from babel import Locale, UnknownLocaleError
@@ -41,6 +41,16 @@ def plural_sources(
         return general if has_larger_numbers and omits_number else form
 
     return {form: source_of(form) for form in numbers}
+
+
+def exact_forms(cases: Collection[str], target: str, *, is_ordinal: bool = False) -> set[str]:
+    """The forms whose every number has a case of its own, such as `=1`."""
+    by_form = _numbers_by_form(target, is_ordinal) or {}
+    return {
+        form
+        for form, numbers in by_form.items()
+        if numbers and all(f"={number}" in cases for number in numbers)
+    }
 
 
 def has_placeholder(message: str) -> bool:

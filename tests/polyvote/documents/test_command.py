@@ -138,7 +138,7 @@ def test_a_wrong_file_gets_one_line_and_status_2(cli, tmp_path, name):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["--format", "docx"], "--format"),
+        (["--format", "pdf"], "--format"),
         (["--format", "html", "--lines"], "--lines"),
         (["--report", "./a.md"], "also the input"),
         (["--report", "out", "-o", "out"], "also the input or the output"),

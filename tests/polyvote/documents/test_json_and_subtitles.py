@@ -114,3 +114,26 @@ def test_translated_text_never_becomes_subtitle_markup():
     assert translated(f"WEBVTT\n\n{cue}", "vtt", lambda _: text).split("\n")[3] == (
         "&lt;i&gt;a&lt;/i&gt; {\\b1} &amp; 1 &lt; 2 00:00:05,000 --&gt; 00:00:06,000"
     )
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "<i>- {}</i>\n<i>- {}</i>",
+        "{}\n– {}",
+        '{{\\an8}}-{}\n<font color="red">-{}</font>',
+        ">> {}\n>> {}",
+        "♪ {} ♪\n♪ {} ♪",
+        "<i>♪ {} ♪</i>\n{}",
+        "# {} #\n# {} #",
+    ],
+)
+def test_each_speaker_and_lyric_keeps_its_line(lines):
+    cue = "1\n00:00:01,000 --> 00:00:02,000\n" + lines + "\n"
+    words = {"where": "wo in aller Welt bist du", "at the station": "hier"}
+    assert translated(cue.format(*words), "srt", words.get) == cue.format(*words.values())
+
+
+def test_a_named_speaker_starts_a_unit():
+    cue = "1\n00:00:01,000 --> 00:00:02,000\nANNA: Where\nBEN: Here\n"
+    assert texts(cue, "srt") == ["ANNA: Where", "BEN: Here"]

@@ -136,3 +136,11 @@ def test_an_access_key_is_hidden_from_the_systems(msgid, unit, translation, msgs
     source = f'msgid "{msgid}"\nmsgstr ""\n'
     assert texts(source, "po") == [unit]
     assert polib.pofile(translated(source, "po", lambda _: translation))[0].msgstr == msgstr
+
+
+@pytest.mark.parametrize(
+    "entry", ['msgid "translator-credits"', 'msgctxt "NAME OF TRANSLATORS"\nmsgid "Your names"']
+)
+def test_the_translators_credits_stay_empty(entry):
+    result = translated(f'{entry}\nmsgstr ""\n', "po")
+    assert result.endswith(f'\n\n{entry}\nmsgstr ""\n')

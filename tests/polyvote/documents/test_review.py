@@ -7,7 +7,7 @@ from prometheus_client import REGISTRY
 
 from polyvote import Candidate, Result, Translator
 from polyvote._cli.main import run
-from polyvote._documents.results import apply_result
+from polyvote._documents.results import apply_result, best_first
 from polyvote_schemas.messages import WARNINGS
 from tests.support.documents import read, record_systems
 
@@ -102,3 +102,11 @@ def test_a_unit_falls_back_to_an_unwarned_candidate_if_it_can(offered, used):
     found = apply_result(read("Read *it*", "markdown").units[0], result)
     assert (found.system, found.warnings) == (used, ("numbers",) if used == "warned" else ())
     assert found.quality < result.quality
+
+
+def test_a_repaired_candidate_comes_after_a_whole_one():
+    candidates = [
+        Candidate(system="mended", text="a", agreement=0.9, expertise=0.5, repaired=True),
+        Candidate(system="whole", text="b", agreement=0.1, expertise=0.5),
+    ]
+    assert [each.system for each in best_first(candidates)] == ["whole", "mended"]

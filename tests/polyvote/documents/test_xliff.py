@@ -119,3 +119,28 @@ def test_angulars_codes_are_pairs_and_its_choices_are_whole():
 def test_a_parsers_error_is_one_line():
     with pytest.raises(UsageError, match=r"\Asample: not well-formed XML: .*line 1.*\Z"):
         texts("<xliff>a\0</xliff>", "xliff")
+
+
+@pytest.mark.parametrize(("state", "sent"), [("", ["a"]), (' state="translated"', [])])
+def test_a_copy_with_no_state_is_untranslated_in_version_2(state, sent):
+    unit = f'<unit id="1"><segment{state}><source>a</source><target>a</target></segment></unit>'
+    assert texts(second(unit), "xliff") == sent
+
+
+def test_an_empty_sentence_is_filled_beside_a_translated_one():
+    def unit(opening, second_sentence):
+        marks = '<mrk mtype="seg" mid="1">{}</mrk> <mrk mtype="seg" mid="2">{}</mrk>'
+        return first(
+            '<trans-unit id="1"><source>one. two.</source>'
+            f"<seg-source>{marks.format('one.', 'two.')}</seg-source>"
+            f"{opening}{marks.format('Eins.', second_sentence)}</target></trans-unit>"
+        )
+
+    assert translated(unit("<target>", ""), "xliff") == unit(REVIEW, "TWO.")
+
+
+def test_a_plural_form_that_is_added_has_its_inline_codes():
+    source = '{n, plural, one {a box} other {<x id="N"/> boxes}}'
+    unit = f'<trans-unit id="1"><source>{source}</source></trans-unit>'
+    expected = source.replace("other", 'few {<x id="N"/> boxes} other')
+    assert f"{expected}</target>" in translated(first(unit, "ro"), "xliff", str, target="ro")

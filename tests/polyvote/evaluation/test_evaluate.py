@@ -1,4 +1,7 @@
+import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 import sacrebleu
@@ -187,3 +190,13 @@ def test_a_wrong_call_gets_one_line_and_status_2(cli, news, arguments, cause):
     status, printed, complaint = cli("evaluate", *arguments)
     assert (status, printed, complaint.count("\n")) == (2, "", 1)
     assert cause in complaint
+
+
+def test_decomposed_unicode_is_warned_of_and_any_locale_shows_the_table(news, tmp_path):
+    reference = tmp_path / NEWS / "reference.txt"
+    reference.write_text(reference.read_text().replace("\n", " u\u0308ber\n"))
+    command = [sys.executable, "-m", "polyvote", "evaluate", "sets", "--runs=2", "--jobs=1", *AUDIT]
+    in_ascii = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    done = subprocess.run(command, cwd=tmp_path, env=in_ascii, capture_output=True, check=True)
+    assert "±" in done.stdout.decode()
+    assert b"decomposed Unicode in the reference" in done.stderr

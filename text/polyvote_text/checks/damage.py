@@ -1,6 +1,7 @@
 """Whether a translation has all that was protected in its source, and nothing more."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
 from polyvote_text.markup.pieces import Kind, Piece
 from polyvote_text.markup.structure import Inventory, inventory
@@ -11,7 +12,22 @@ from polyvote_text.placeholders.patterns import SEQUENTIAL
 def is_intact(source: str, translation: str) -> bool:
     before, after = parse(source), parse(translation)
     has_the_same = _inventory_with_choices(before) == _inventory_with_choices(after)
-    return has_the_same and in_order(before) == in_order(after)
+    return has_the_same and in_order(before) == in_order(after) and _has_names(before, translation)
+
+
+def _has_names(source: Sequence[Piece], translation: str) -> bool:
+    """A name may gain an ending, and other words may come to look like one."""
+    names = Counter(_names(source))
+    return all(translation.count(name) >= count for name, count in names.items())
+
+
+def _names(pieces: Sequence[Piece]) -> Iterator[str]:
+    for piece in pieces:
+        if piece.kind is Kind.NAME:
+            yield piece.source
+        elif piece.kind is Kind.CHOICE:
+            for message in branches(piece.source).messages:
+                yield from _names(message)
 
 
 def in_order(pieces: Sequence[Piece]) -> list[str]:
@@ -20,7 +36,7 @@ def in_order(pieces: Sequence[Piece]) -> list[str]:
     for piece in pieces:
         if _is_fixed_tag(piece):
             ordered.append(piece.source)
-        elif piece.kind not in (Kind.TEXT, Kind.CHOICE):
+        elif piece.kind not in (Kind.TEXT, Kind.CHOICE, Kind.NAME):
             ordered += [found for found in SEQUENTIAL.findall(piece.source) if found != "%%"]
     return ordered
 
@@ -33,9 +49,9 @@ def _is_fixed_tag(piece: Piece) -> bool:
 
 def _inventory_with_choices(pieces: Sequence[Piece]) -> Inventory:
     """An ICU choice counts by its syntax, and by what each of its messages holds."""
-    found = inventory(piece for piece in pieces if piece.kind is not Kind.CHOICE)
+    found = inventory(piece for piece in pieces if piece.kind not in (Kind.CHOICE, Kind.NAME))
     for choice in (piece for piece in pieces if piece.kind is Kind.CHOICE):
-        syntax, messages = branches(choice.source)
+        syntax, messages, _ = branches(choice.source)
         found[tuple("".join(stretch.split()) for stretch in syntax)] += 1
         for number, message in enumerate(messages):
             for thing, count in _inventory_with_choices(message).items():

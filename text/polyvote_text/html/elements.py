@@ -9,6 +9,7 @@ from polyvote_text.markup.errors import TooDeepError
 
 VOID = names("area base br col embed hr img input link meta param source track wbr")
 _NOT_PROSE = names("code iframe kbd math pre samp script style svg textarea tt var xmp")
+_KEPT_CLASSES = names("notranslate hashtag mention")
 # The elements whose end tag may be left out, and the start tags that then end them.
 _ROW_ENDS = names("tbody tfoot thead tr")
 _ENDED_BY = {
@@ -33,7 +34,7 @@ class _Element(NamedTuple):
 def _is_excluded(tag: Token, parent: _Element) -> bool:
     """Whether the page's author has ruled out translating this element."""
     translate = tag.attributes.get("translate", "inherit").lower()
-    if translate == "no" or "notranslate" in tag.attributes.get("class", "").split():
+    if translate == "no" or _KEPT_CLASSES.intersection(tag.attributes.get("class", "").split()):
         return True
     return parent.is_excluded and translate not in ("yes", "")
 

@@ -19,6 +19,7 @@ class Kind(Enum):
     WRAP = auto()  # reads as a space, and returns as far along the translation
     BOUNDARY = auto()  # no sentence runs across it
     EMOJI = auto()
+    NAME = auto()  # a WORD that only its shape tells from prose: a hashtag, a path
     CHOICE = auto()  # an ICU plural or select, which holds messages of its own
     ONE = auto()  # the # of an ICU message for the singular
     TERM = auto()  # a glossary's translation, in the place of its term

@@ -9,6 +9,8 @@ import regex
 from polyvote_text.markup.blocks import BLOCKS, INLINE_IN_A_MESSAGE
 from polyvote_text.markup.pieces import Found, Kind, Piece, cut_around, refined
 from polyvote_text.markup.structure import with_lone_tags_as_words
+from polyvote_text.placeholders.markdown_marks import with_markdown_marks
+from polyvote_text.placeholders.names import names_in
 from polyvote_text.placeholders.patterns import PROTECTED, SUSPECT
 from polyvote_text.scripts import SPACED_LETTER
 
@@ -23,15 +25,21 @@ class Branches(NamedTuple):
 
     syntax: list[str]
     messages: list[list[Piece]]
+    cases: list[str]
 
 
 def parse(text: str) -> list[Piece]:
     """Joined, the pieces are the text. Each opening tag has its closing one, and they nest."""
+    return refined(_syntax(text), names_in)
+
+
+def _syntax(text: str) -> list[Piece]:
     if not SUSPECT.search(text):
         return list(cut_around(text, []))
     closed = set(_END_TAG.findall(text.lower()))
-    found = ((*match.span(), _piece(match, closed)) for match in PROTECTED.finditer(text))
-    return with_lone_tags_as_words(list(cut_around(text, found)), _DEEPEST_PAIR)
+    found = [(*match.span(), _piece(match, closed)) for match in PROTECTED.finditer(text)]
+    pieces = list(cut_around(text, with_markdown_marks(text, found)))
+    return with_lone_tags_as_words(pieces, _DEEPEST_PAIR)
 
 
 def words_with(characters: set[str], text: str) -> Iterator[Found]:
@@ -51,11 +59,12 @@ def branches(choice: str) -> Branches:
     starts, ends = [0, *match.ends("branch")], [*match.starts("branch"), len(choice)]
     syntax = [choice[start:end] for start, end in zip(starts, ends, strict=True)]
     # In a select that lies in a plural, # is the number too, and elsewhere it does no harm.
+    cases = match.captures("case")
     messages = [
-        refined(parse(message), partial(_number_signs, selector))
-        for selector, message in zip(match.captures("case"), match.captures("branch"), strict=True)
+        refined(refined(_syntax(message), partial(_number_signs, case)), names_in)
+        for case, message in zip(cases, match.captures("branch"), strict=True)
     ]
-    return Branches(syntax, messages)
+    return Branches(syntax, messages, cases)
 
 
 def _number_signs(selector: str, text: str) -> Iterator[Found]:
@@ -67,6 +76,8 @@ def _number_signs(selector: str, text: str) -> Iterator[Found]:
 def _piece(match: regex.Match[str], closed: set[str]) -> Piece:
     if match["tag"]:
         return _tag_piece(match, closed)
+    if match["bar"]:
+        return Piece(Kind.BOUNDARY, match[0])
     if match["choice"]:
         return Piece(Kind.CHOICE, match[0])
     return Piece(Kind.EMOJI if match["emoji"] else Kind.WORD, match[0])

@@ -48,6 +48,23 @@ _CODE = r"""
     | (?<![\p{Latin}`])`[^\s`][^`\n]{0,200}+`(?![\p{Latin}`])
     | (?<![\p{Latin}\d.,!?-])--[a-z](?:-?[a-z0-9]){1,64}+
 """
+# A folder's name may have spaces, but the last step is taken to end at one.
+_WINDOWS_PATH = r"""
+    (?<![A-Za-z0-9\\])(?:[A-Z]:|\\\\[A-Za-z][A-Za-z0-9.-]{1,63}+)\\
+    (?:[A-Za-z0-9_$.-]{1,100}+(?:[ ][A-Z(][A-Za-z0-9()]{0,30}+){0,2}\\){0,30}+
+    (?:[A-Za-z0-9_$*-]{1,100}+(?:\.[A-Za-z0-9]{1,10}+){0,3})?
+"""
+# As Mastodon writes a hashtag or a mention.
+_MARKED_NAME = r"(?<!\w)[\#@]<(?P<around>span|g\d{1,6})>\w{1,100}+</(?P=around)>"
+# Laravel, Symfony and vue-i18n put a bar between a plural's forms, and may give each its range.
+_RANGE = r"(?:\{\d{1,9}(?:,[ ]?\d{1,9}){0,20}\}|[\[\]](?:-?\d{1,9}|-Inf|\*),[ ]?(?:\d{1,9}|\+?Inf|\*)[\[\]])"
+# Not a danda that was typed as a bar.
+_BETWEEN_FORMS = rf"""
+    \A{_RANGE}(?=[^|]{{1,1000}}+\|(?:[ ](?!\{{))?{_RANGE}) | \|(?:[ ](?!\{{))?{_RANGE}
+    | (?!(?<=[\u0900-\u0b7f])\|\s)\|++(?!\s*+\Z)
+"""
+# Java and ICU quote a brace that is to be shown.
+_QUOTED_BRACE = r"'[{}]{1,2}'"
 
 # Unspaced text may follow a URL at once, so it belongs to one only as a whole part of the path.
 _IN_URL = rf"""(?:[^\s<>"`()\[\]“”„«»\u3000-\u303f\uff00-\uffef]
@@ -70,13 +87,16 @@ _WEBLATE_MARK = r"\[X\d{1,6}X\]"
 PROTECTED = regex.compile(
     rf"""
     {_CODE} | (?P<tag>{_TAG}) | (?P<choice>{_CHOICE}) | (?P<emoji>{_EMOJI})
+    | (?P<bar>{_BETWEEN_FORMS})
     | {_URL} | {_EMAIL} | {_PRINTF} | {_BRACES} | {_VARIABLE} | {_ESCAPE} | {_DATE_FORMAT}
-    | {_WEBLATE_MARK}
+    | {_WEBLATE_MARK} | {_WINDOWS_PATH} | {_MARKED_NAME} | {_QUOTED_BRACE}
     """,
     regex.VERBOSE,
 )
 # Most texts have none of these, and need no closer look.
-SUSPECT = regex.compile(r"[%{<\[$&\\@:/`\u20e3\p{ExtPict}\p{Regional_Indicator}]|www\.|YY|yy|--")
+SUSPECT = regex.compile(
+    r"[%{}<\[$&\\@:/`|*_~\u20e3\p{ExtPict}\p{Regional_Indicator}]|www\.|YY|yy|--"
+)
 # Arguments that a program fills in by their order.
 SEQUENTIAL = regex.compile(
     rf"%% | (?:{_NAMED})(*SKIP)(*FAIL) | %{_CONVERSION} | \{{(?:[:!][^{{}}]*)?\}}", regex.VERBOSE

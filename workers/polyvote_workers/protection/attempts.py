@@ -8,7 +8,10 @@ from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Failure
 from polyvote_text.checks.damage import is_intact
 from polyvote_text.markup.pieces import Kind, Piece, joined, refined
+from polyvote_text.no_break_spaces import with_no_break_spaces
+from polyvote_text.placeholders.apostrophes import with_safe_apostrophes, with_single_apostrophes
 from polyvote_text.placeholders.parsing import branches, parse, words_with
+from polyvote_text.placeholders.plural_choices import with_target_forms
 from polyvote_workers.engines.drafts import Draft, Reply, made_from
 from polyvote_workers.protection.asking import ask, ask_past_a_copy, in_segments, is_mendable
 from polyvote_workers.protection.glossary import Glossary, uses_terms
@@ -44,6 +47,14 @@ class Attempts:
         self._unspellable = unspellable
 
     def translate(self, text: str) -> Plan[Reply]:
+        message = with_target_forms(with_single_apostrophes(text), self._languages.target)
+        reply = yield from self._whole(message)
+        if isinstance(reply, Failure):
+            return reply
+        spaced = with_no_break_spaces(message, reply.text)
+        return reply._replace(text=with_safe_apostrophes(text, spaced))
+
+    def _whole(self, text: str) -> Plan[Reply]:
         pieces = parse(text)
         with_terms = self._glossary.applied(pieces)
         protected = [piece for piece in with_terms if piece.kind is not Kind.TEXT]
@@ -78,7 +89,7 @@ class Attempts:
         return reply if isinstance(reply, Failure) else made_from([reply, *drafts], reply.text)
 
     def _choice(self, text: str) -> Plan[Reply]:
-        syntax, messages = branches(text)
+        syntax, messages, _ = branches(text)
         drafts = yield from all_of(map(self._message, messages))
         if isinstance(drafts, Failure):
             return drafts

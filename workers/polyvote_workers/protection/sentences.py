@@ -24,7 +24,7 @@ _WRAP = regex.compile(r"(?<=[\w,]) *+\r?\n[ \t]*+(?=\p{Ll})")
 
 def sentences(pieces: Sequence[Piece], language: str) -> Iterator[list[Piece]]:
     """Yield the sentences, and apart from them the boundaries, white space and emoji between."""
-    if any(piece.kind is Kind.BOUNDARY for piece in pieces):
+    if any(piece.kind is Kind.BOUNDARY and piece.source[0] == "<" for piece in pieces):
         pieces = list(map(_unwrapped, pieces))
     for run in runs_between_boundaries(pieces):
         if run[0].kind is Kind.BOUNDARY:
