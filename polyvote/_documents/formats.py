@@ -15,6 +15,7 @@ from polyvote_schemas.text_files import UNICODE, Encoding, decode_text
 EXTENSIONS = {
     "text": (".txt",),
     "markdown": (".md", ".markdown"),
+    "mdx": (".mdx",),
     "html": (".html", ".htm", ".xhtml"),
     "po": (".po", ".pot"),
     "xliff": (".xlf", ".xliff"),
@@ -92,10 +93,10 @@ def _read(content: bytes, text: str, format: str, target: str) -> Document:
     match format:
         case "html":
             return read_html_page(text, target)
-        case "markdown":
-            from polyvote._documents.markdown import read_markdown
+        case "markdown" | "mdx":
+            from polyvote._documents.markdown.reader import read_markdown
 
-            return read_markdown(text)
+            return read_markdown(text, is_mdx=format == "mdx")
         case "po":
             from polyvote._documents.po import read_po
 

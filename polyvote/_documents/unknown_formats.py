@@ -14,7 +14,7 @@ _STRUCTURED = names(
     "doc docb dot epub fodp fods fodt idml indd key mif mobi numbers odg odp ods odt one ott pages "
     "pdf pps ppt pub rtf svg vsdx xls xlsb xlsm xlsx xps "
     # Markup
-    "adoc asciidoc bib creole dita ditamap dbk docbook eml ics ipynb latex mdoc mdx mediawiki mht "
+    "adoc asciidoc bib creole dita ditamap dbk docbook eml ics ipynb latex mdoc mediawiki mht "
     "mhtml opml org pod qmd rest rmd rst tex texi texinfo textile typ vcf wiki "
     # Programs' messages, memories and glossaries
     "dtd ftl lang mo mqxliff mxliff properties qm rc resjson resw resx sdlxliff storyboard "

@@ -48,6 +48,18 @@ def read_yaml(text: str, target: str) -> Document:
     return file.document()
 
 
+def outermost_strings(text: str) -> list[LocaleString] | None:
+    """The strings that are a mapping's own values, or None if the text is no mapping."""
+    root = next(iter(_parse(text)), None)
+    if not isinstance(root, _Collection) or not root.is_mapping:
+        return None
+    return [
+        LocaleString(name.value, value.value, value.line, value.span, value.spelled)
+        for name, value in root.members()
+        if isinstance(name, Scalar) and isinstance(value, Scalar) and value.is_text
+    ]
+
+
 def _parse(text: str) -> list[_Node]:
     """The file's documents. Nothing is constructed from a tag, and no alias is expanded."""
     try:

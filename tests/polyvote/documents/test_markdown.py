@@ -15,8 +15,8 @@ render = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render
         ("It was\nmoved to **Friday** _noon_.\n", "IT WAS MOVED TO **FRIDAY** _NOON_.\n"),
         ("## a title ## \n\nother\n=====\n", "## A TITLE ## \n\nOTHER\n=====\n"),
         ("# title {#anchor}", "# TITLE {#anchor}"),
-        ("---\ntitle: a\n---\nb\n", "---\ntitle: a\n---\nB\n"),
-        ("+++\ntitle = 'a'\n+++\nb\n", "+++\ntitle = 'a'\n+++\nB\n"),
+        ("---\ntitle: a\n---\nb\n", "---\ntitle: A\n---\nB\n"),
+        ("+++\ntitle = 'a'\n+++\nb\n", '+++\ntitle = "A"\n+++\nB\n'),
         ("a\n\n```sh\nb\n```\n\n    c\n", "A\n\n```sh\nb\n```\n\n    c\n"),
         ("run `` a`b `` or $x_i$ for $5", "RUN `` a`b `` OR $x_i$ FOR $5"),
         ('see [it](<a b> "c") ![a cat](d.png)', 'SEE [IT](<a b> "c") ![A CAT](d.png)'),
@@ -76,9 +76,13 @@ FRAGMENTS = ["word", " ", "\n", "\n\n", "*", "**", "_", "`", "[", "](u)", "]", "
 FRAGMENTS += ["|", "\\", "\t", "<b>", "</b>", "<div>", "&amp;", "\n|-|\n", "  \n", "\xa0", "[^1]: "]
 
 
+FRAGMENTS += ['!!! a "word"\n', "    ", ":   ", ":::", "{.a}", "{{< b >}}", "> [!c] ", "---\n", "{d}"]
+
+
+@pytest.mark.parametrize("format", ["markdown", "mdx"])
 @given(st.lists(st.sampled_from(FRAGMENTS), max_size=25).map("".join))
-def test_any_markdown_takes_its_own_text_back_and_loses_no_word(source):
-    document = read(source, "markdown")
+def test_any_markdown_takes_its_own_text_back_and_loses_no_word(format, source):
+    document = read(source, format)
     assert document.written() == source
     assert [unit.accept(unit.text) for unit in document.units] == [None] * len(document.units)
     assert document.written().count("word") == source.count("word")

@@ -10,6 +10,8 @@ from polyvote_text.markup.errors import PastLimitError
 
 _Type = Literal["start", "empty", "end", "text", "other"]
 _FIRST_FEED = 65_536
+# In XHTML, Markdown and PHP, no `>` inside these ends them.
+_VERBATIM = re.compile(r"<!\[CDATA\[(?:(?!<!\[).)*?\]\]>|<\?(?:(?!<\?).)*?\?>", re.DOTALL)
 _LONG_REFERENCE = re.compile("&#[0-9]{101}")
 
 
@@ -84,4 +86,12 @@ class _Parser(HTMLParser):
 
     def parse_marked_section(self, i: int, report: bool = True) -> int:
         """Browsers read `<![…>` as a comment, where this parser would raise for most."""
-        return self.parse_bogus_comment(i)
+        return self._parse_verbatim(i) or self.parse_bogus_comment(i)
+
+    def parse_pi(self, i: int) -> int:
+        return self._parse_verbatim(i) or super().parse_pi(i)
+
+    def _parse_verbatim(self, start: int) -> int | None:
+        if found := _VERBATIM.match(self.rawdata, start):
+            self.note("other")
+        return found.end() if found else None

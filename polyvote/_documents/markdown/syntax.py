@@ -6,60 +6,76 @@ from collections.abc import Callable
 
 from markdown_it import MarkdownIt, rules_inline
 from markdown_it.renderer import RendererHTML
+from markdown_it.ruler import RuleOptionsType
 from markdown_it.rules_inline import StateInline
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 
+from polyvote._documents.markdown import blocks, links, mdx
+from polyvote._documents.markdown.shortcodes import SHORTCODE, end_of_code
 from polyvote_schemas import limits
 from polyvote_text.markup.errors import TooDeepError
 
 _Rule = Callable[[StateInline, bool], bool]
 
-# Whole lines: GitHub's alerts, and the admonitions of Docusaurus and MkDocs.
-_DIRECTIVE = re.compile(r"^(?:\[!\w+\]|:::.*|!!! .*)$\n?|\A\[[ xX]\] ", re.MULTILINE)
+_TASK_MARK = re.compile(r"\A\[[ xX]\] ")
 _KEPT = re.compile(
+    rf"{SHORTCODE} | (?-x:{blocks.ATTRIBUTES}) |"
     r"""
-    \{\{[^{}]*\}\} | \{%[^{}]*%\} | \{[\#:.][^{}]*\}    # templates, and attributes
+    \{\{[^{}]*\}\}                                      # templates
+    | \+\+[\w-]+(?:\+[\w-]+)*\+\+                       # keys
     | \[\[[^\[\]]+\]\] | \[\^[^\[\]\s]+\]               # wiki links, and footnotes
     | (?<!\w):[a-z][\w+-]*:(?!\w)                       # emoji
     | \$\$[^$]+\$\$ | (?<!\w)\$[^\s$](?:[^$]*[^\s$])?\$(?!\w)   # mathematics
     """,
     re.VERBOSE,
 )
+_ANYTHING = re.compile(".*", re.DOTALL)
 _SCHEME = re.compile(r"[a-z]{2,10}\Z")
 _REST_OF_URL = re.compile(r"://(?:[^\s<>()]|\([^\s<>()]*\))*(?:[^\s<>()*_~.,:;!?'\"]|(?<=\)))")
 
 
 @functools.cache
-def markdown_parser() -> MarkdownIt:
-    """CommonMark with GitHub's tables, strikethrough, footnotes and mathematics."""
+def markdown_parser(is_mdx: bool) -> MarkdownIt:
+    """CommonMark with GitHub's tables, strikethrough, footnotes and mathematics, and more."""
     parser = MarkdownIt("commonmark", {"maxNesting": limits.DOCUMENT_DEPTH + 1})
     parser.enable(["table", "strikethrough"]).disable("text_join")
     parser.use(footnote_plugin, inline=False, move_to_end=False)
     parser.use(dollarmath_plugin, allow_blank_lines=False)
     parser.inline.ruler.disable(["math_inline", "footnote_ref"])
     parser.inline.ruler.before("text", "kept", _kept)
-    parser.inline.ruler.at("link", _remembering(rules_inline.link))
+    parser.inline.ruler.at("link", _remembering(links.link))
     parser.inline.ruler.at("image", _remembering(rules_inline.image))
     parser.inline.ruler.at("backticks", _verbatim(rules_inline.backtick))
     parser.inline.ruler.at("autolink", _verbatim(rules_inline.autolink))
     parser.inline.ruler.at("newline", _breaking(rules_inline.newline))
     parser.inline.ruler.at("escape", _breaking(rules_inline.escape))
-    for kind in ("text_special", "kept", "directive"):
+    parser.helpers = links.HELPERS  # type: ignore[assignment]
+    interrupting: RuleOptionsType = {"alt": ["paragraph", "reference", "blockquote"]}
+    for rule in (blocks.marker, blocks.container, blocks.definition):
+        parser.block.ruler.before("table", rule.__name__, rule, interrupting)
+    if is_mdx:
+        parser.disable(["code", "html_block", "html_inline", "lheading"])
+        parser.block.ruler.before("table", "module", mdx.module)
+        parser.block.ruler.before("table", "flow", mdx.flow, interrupting)
+        parser.block.ruler.at("paragraph", mdx.paragraph)
+        parser.inline.ruler.after("autolink", "jsx", mdx.inline_jsx)
+    for kind in ("text_special", "kept", "task_mark", "jsx"):
         parser.add_render_rule(kind, RendererHTML.text)
     return parser
 
 
 def _kept(state: StateInline, silent: bool) -> bool:
-    """The inline rule for what must not be translated: directives, templates, URLs and more."""
+    """The inline rule for what must not be translated: task marks, templates, URLs and more."""
     if state.level > limits.DOCUMENT_DEPTH:
         raise TooDeepError
     span = state.src, state.pos, state.posMax
     scheme = ""
-    if found := _DIRECTIVE.match(*span):
-        if state.level > 0:
-            return False
-        kind = "directive"
+    if end := end_of_code(state.src, state.pos, state.env):
+        found, kind = _ANYTHING.match(state.src, state.pos, end), "kept"
+        assert found is not None
+    elif found := _TASK_MARK.match(*span):
+        kind = "task_mark"
     elif found := _KEPT.match(*span):
         kind = "kept"
     else:
@@ -121,7 +137,8 @@ def _remembering(rule: _Rule) -> _Rule:
             label_end = state.md.helpers.parseLinkLabel(state, bracket)
             ending = state.src[label_end : state.pos]
             state.tokens[-1].meta["ending"] = ending
-            if ending in ("]", "][]"):
+            is_code = re.fullmatch("`[^`]+`", state.src[bracket + 1 : label_end])
+            if ending in ("]", "][]") and not is_code:
                 # The label is also the reference's name, which has to outlive its translation.
                 state.tokens[-1].meta["ending"] = f"][{state.src[bracket + 1 : label_end]}]"
         return True

@@ -1,0 +1,1 @@
+"""Markdown and MDX, with the extensions of documentation sites."""
