@@ -19,7 +19,7 @@ _log = logging.getLogger("polyvote")
 _LEFT_BY_WINDOWS = {"thumbs.db", "desktop.ini"}
 _NAMES_SHOWN = 5
 _BYTES_A_SENTENCE = 500
-_PROSE = ("text", "markdown", "html", "srt", "vtt")
+_PROSE = ("text", "markdown", "mdx", "html", "srt", "vtt")
 
 
 def read_prose(path: Path, encoding: Encoding = UNNAMED) -> str:

@@ -11,7 +11,7 @@ from polyvote._documents.markdown.jsx import jsx_pieces
 from polyvote._documents.markdown.syntax import markdown_parser
 from polyvote_text.html.reader import HtmlReader, with_menus_apart
 from polyvote_text.markup.passage import Passage
-from polyvote_text.markup.pieces import Kind, Part, Piece
+from polyvote_text.markup.pieces import Kind, Piece
 
 _ELEMENTS = {"*": "em", "_": "em", "**": "strong", "__": "strong", "~~": "del"}
 _SYNTAX = re.compile(
@@ -79,7 +79,9 @@ class InlineText(Passage):
                 yield Piece(Kind.BOUNDARY, "\n")
             elif token.type in ("text", "text_special", "softbreak"):
                 source = "\n" if token.type == "softbreak" else token.markup or token.content
-                text = (token.content or source).replace("\n", " ") if text_kind is Kind.TEXT else ""
+                text = (
+                    (token.content or source).replace("\n", " ") if text_kind is Kind.TEXT else ""
+                )
                 if source:
                     yield Piece(text_kind, source, text, line=line)
             elif token.type == "html_inline":
@@ -99,7 +101,9 @@ class InlineText(Passage):
                 ]
                 yield Piece(Kind.WORD, "", inner=Passage(pieces, self._escaped))
             elif token.nesting:
-                source = "[" if token.type == "link_open" else token.meta.get("ending", token.markup)
+                source = (
+                    "[" if token.type == "link_open" else token.meta.get("ending", token.markup)
+                )
                 kind = Kind.OPENING if token.nesting > 0 else Kind.CLOSING
                 yield Piece(kind, source, name=token.markup or "a")
             else:

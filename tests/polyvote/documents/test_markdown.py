@@ -76,7 +76,17 @@ FRAGMENTS = ["word", " ", "\n", "\n\n", "*", "**", "_", "`", "[", "](u)", "]", "
 FRAGMENTS += ["|", "\\", "\t", "<b>", "</b>", "<div>", "&amp;", "\n|-|\n", "  \n", "\xa0", "[^1]: "]
 
 
-FRAGMENTS += ['!!! a "word"\n', "    ", ":   ", ":::", "{.a}", "{{< b >}}", "> [!c] ", "---\n", "{d}"]
+FRAGMENTS += [
+    '!!! a "word"\n',
+    "    ",
+    ":   ",
+    ":::",
+    "{.a}",
+    "{{< b >}}",
+    "> [!c] ",
+    "---\n",
+    "{d}",
+]
 
 
 @pytest.mark.parametrize("format", ["markdown", "mdx"])

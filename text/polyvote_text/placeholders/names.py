@@ -31,7 +31,8 @@ _IDENTIFIER = rf"""
 """
 # As Unicode, Java, .NET and Moment write them. A sure field is no word in any language.
 _SURE_FIELD = r"(?:yyyy|YYYY|MMMM|LLLL|EEEE|dddd|MMM|EEE|ddd|(?:HH?|hh?):mm|mm:ss)"
-_FIELD = rf"(?:{_SURE_FIELD}|Do|yy?|YY?|MM?|dd?|DD?|ss|SSS|E|[zZ]{{1,4}}|(?<=(?:mm|ss)[ ])[aA](?![ ]\w{{3}}))"
+_AM_OR_PM = r"(?<=(?:mm|ss)[ ])[aA](?![ ]\w{3})"
+_FIELD = rf"(?:{_SURE_FIELD}|Do|yy?|YY?|MM?|dd?|DD?|ss|SSS|E|[zZ]{{1,4}}|{_AM_OR_PM})"
 _BETWEEN_FIELDS = r"(?:[-/.,:][ ]?|[ ](?:(?:'[^'\n]{1,12}'|\[\w{1,12}\]|[-–])[ ])?)"
 _DATE_PATTERN = rf"""
     (?<![\w'’])(?:{_FIELD}{_BETWEEN_FIELDS}){{0,6}}{_SURE_FIELD}\b

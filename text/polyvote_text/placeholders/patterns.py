@@ -57,7 +57,10 @@ _WINDOWS_PATH = r"""
 # As Mastodon writes a hashtag or a mention.
 _MARKED_NAME = r"(?<!\w)[\#@]<(?P<around>span|g\d{1,6})>\w{1,100}+</(?P=around)>"
 # Laravel, Symfony and vue-i18n put a bar between a plural's forms, and may give each its range.
-_RANGE = r"(?:\{\d{1,9}(?:,[ ]?\d{1,9}){0,20}\}|[\[\]](?:-?\d{1,9}|-Inf|\*),[ ]?(?:\d{1,9}|\+?Inf|\*)[\[\]])"
+_RANGE = r"""
+    (?:\{\d{1,9}(?:,[ ]?\d{1,9}){0,20}\}
+    | [\[\]](?:-?\d{1,9}|-Inf|\*),[ ]?(?:\d{1,9}|\+?Inf|\*)[\[\]])
+"""
 # Not a danda that was typed as a bar.
 _BETWEEN_FORMS = rf"""
     \A{_RANGE}(?=[^|]{{1,1000}}+\|(?:[ ](?!\{{))?{_RANGE}) | \|(?:[ ](?!\{{))?{_RANGE}
