@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -41,6 +42,35 @@ def test_under_any_order_and_delay_results_are_the_same_and_jobs_equal_candidate
     oracle.answer_all()
     assert {r.receipt: r for r in machine.results} == {r.receipt: r for r in oracle.results}
     assert len(asked) == len(set(asked))
+
+
+@pytest.mark.parametrize("policy", ["voting-2-real", "voting-2-audit"])
+@pytest.mark.parametrize("make", [Machine, paced])
+def test_a_slow_system_keeps_no_later_round_from_the_quick_ones(make, policy):
+    machine = make(policy=policy)
+
+    def answer_all_but(slow):
+        for _ in range(3):
+            if make is paced:
+                step(machine, Budget(10**9))
+            while machine.jobs:
+                if machine.asked[0] == slow:
+                    del machine.jobs[0]
+                else:
+                    machine.answer()
+
+    for _ in range(20):
+        machine.request(deadline_ms=4000)
+    if make is paced:
+        step(machine, Budget())
+    slow = machine.asked[0]
+    answer_all_but(slow)
+    assert machine.dispatcher.next_deadline == 1
+    for seconds in (1, 3):
+        machine.wait(seconds, busy="abcde")
+        answer_all_but(slow)
+    assert [(r.sequence, r.status) for r in machine.results] == [(n, "ok") for n in range(20)]
+    assert machine.dispatcher.next_deadline is None
 
 
 def test_a_step_settles_one_heavy_request_and_a_light_one_goes_first():

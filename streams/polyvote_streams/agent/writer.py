@@ -16,7 +16,7 @@ from polyvote_streams.tasks.intake import UnreadableError
 
 # Small enough that replicas of a system share one task's round.
 _JOBS_PER_RECORD = 64
-# A worker never splits a record, so one must not be a long time's decoding.
+# A worker commits only whole records, so one must not be a long time's decoding.
 _JOBS_RECORD_BYTES = 16_000
 # The most that a topic with Kafka's default limit takes, less the headers.
 _REJECTED_BYTES = 1_047_500

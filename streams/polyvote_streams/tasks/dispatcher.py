@@ -1,5 +1,6 @@
 """The state machine's front: events for one partition's tasks go in, jobs and results come out."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -58,11 +59,14 @@ class Dispatcher:
         # The votes that await a system, by their request's offset.
         self._running: dict[int, _OpenVote] = {}
         self._deadlines: dict[int, float] = {}
+        # By task, when its next queued request will wait for its round no longer.
+        self._impatient_at: dict[str, float] = {}
         self._now = 0.0
 
     @property
     def next_deadline(self) -> float | None:
-        return min(self._deadlines.values(), default=None)
+        """When `pass_time` will next have something to do."""
+        return min([*self._deadlines.values(), *self._impatient_at.values()], default=None)
 
     @property
     def open_votes(self) -> int:
@@ -77,7 +81,7 @@ class Dispatcher:
         """Take up a stored task. Its open round's jobs were sent before it was stored."""
         task = Task(name, self._rules, self._pool, state, waiting)
         self.tasks[name] = task
-        for opened, election in self._open_votes_of(task):
+        for opened, election in self._open_votes_of(task, now=-math.inf):
             # The systems are awaited as before, but no job goes to the outbox.
             self._call_systems(opened, election)
         self._advance(task)
@@ -118,7 +122,7 @@ class Dispatcher:
         self._outbox.marks |= self.health.take_marks()
 
     def pass_time(self, now: float) -> None:
-        """End the votes whose deadline has come, with the candidates that they have."""
+        """End the votes whose deadline has come, and open the requests that can wait no longer."""
         self._now = now
         overdue = {offset for offset, due in self._deadlines.items() if due <= now}
         for offset in sorted(overdue | (self.abandoned & self._running.keys())):
@@ -127,6 +131,17 @@ class Dispatcher:
                 self.health.dismissed(system, offset)
             election.cut_short()
             self._continue(opened, election)
+        for name in [name for name, due in self._impatient_at.items() if due <= now]:
+            self._hurry(self.tasks[name])
+
+    def _hurry(self, task: Task) -> None:
+        self._advance(task)
+
+    def _note_impatience(self, task: Task) -> None:
+        if task.impatient_at < math.inf:
+            self._impatient_at[task.name] = task.impatient_at
+        else:
+            self._impatient_at.pop(task.name, None)
 
     def _continue(self, opened: Opened, election: Election) -> None:
         self._ask_more(opened, election)
@@ -136,10 +151,11 @@ class Dispatcher:
     def _advance(self, task: Task) -> None:
         """Open and settle the task's requests, round after round, until one must wait."""
         while True:
-            for opened, election in self._open_votes_of(task):
+            for opened, election in self._open_votes_of(task, self._now):
                 self._ask_more(opened, election)
             settled = list(task.settle())
             if not settled:
+                self._note_impatience(task)
                 return
             for opened, verdict, sequence in settled:
                 self._report(opened, verdict, sequence)
@@ -151,9 +167,9 @@ class Dispatcher:
             encoded = encoded_result(opened, verdict, sequence, self._partition)
             self._outbox.results.append(encoded)
 
-    def _open_votes_of(self, task: Task) -> Iterator[tuple[Opened, Election]]:
+    def _open_votes_of(self, task: Task, now: float) -> Iterator[tuple[Opened, Election]]:
         """Open what the task's round allows, and yield those requests that need a vote."""
-        for opened in task.open_next():
+        for opened in task.open_next(now):
             if isinstance(opened.vote, Election):
                 if self._is_overdue(opened.entry):
                     opened.vote.cut_short()

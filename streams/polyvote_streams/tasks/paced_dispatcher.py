@@ -28,7 +28,7 @@ class _Agenda:
     to_review: deque[tuple[Opened, Election]] = field(default_factory=deque)
     # The work of comparing each opened request's candidates.
     to_settle: OrderedDict[int, int] = field(default_factory=OrderedDict)
-    # Whether the next request must wait for one to be settled.
+    # Whether the next request must wait for one to be settled, or for its patience to end.
     is_round_full: bool = False
 
 
@@ -100,8 +100,13 @@ class PacedDispatcher(Dispatcher):
             self._agendas[opened.task].to_review.append((opened, election))
             self._advance(self.tasks[opened.task])
 
+    def _hurry(self, task: Task) -> None:
+        self._agendas[task.name].is_round_full = False
+        self._advance(task)
+
     def _advance(self, task: Task) -> None:
         """Ask for a turn, if the task can do anything."""
+        self._note_impatience(task)
         if task.name not in self._turns:
             work = self._next_work(self._agendas[task.name])
             if work is not None:
@@ -133,7 +138,7 @@ class PacedDispatcher(Dispatcher):
         self._ask_more(opened, election)
 
     def _open_one(self, task: Task, agenda: _Agenda) -> None:
-        opened = next(task.open_next(), None)
+        opened = next(task.open_next(self._now), None)
         if opened is None:
             agenda.is_round_full = True
         elif election := self._note_opened(opened):

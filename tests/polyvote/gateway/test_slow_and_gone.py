@@ -51,7 +51,8 @@ def flags_for(mode, request):
 
 @in_both_modes
 def test_a_list_gets_the_quick_systems_translations(mode, request, tmp_path):
-    ecosystem = ecosystem_of(tmp_path, ["open", "open", "shut"])
+    """With more systems than seats, so that the texts have rounds to wait for."""
+    ecosystem = ecosystem_of(tmp_path, ["open", "shut", "open", "open", "open"])
     texts = [f"text {number}" for number in range(40)]
     with Gateway(ecosystem, *flags_for(mode, request), "--timeout", 2) as gateway:
         answer = gateway.translate(texts).json()

@@ -1,78 +1,102 @@
-"""The jobs that a worker has fetched, and how many of them make the next batch."""
+"""The records that a worker has fetched from one jobs topic, until their offsets may be committed.
+
+The scheduler finishes jobs in any order. A record is passed once its own jobs are finished, and
+those of every record before it in its partition.
+"""
 
 import heapq
 import logging
-from collections import deque
+import threading
+from collections import defaultdict, deque
 from collections.abc import Iterable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import msgspec
 from kafka import TopicPartition
 from kafka.consumer.fetcher import ConsumerRecord
 
-from polyvote_schemas.work import Jobs
+from polyvote_schemas.work import Jobs, Mark
+from polyvote_workers.scheduling.waiting import JobGroup
 
 _log = logging.getLogger(__name__)
 _decode_jobs = msgspec.json.Decoder(Jobs).decode
-# Larger batches decode faster, but a lone request waits behind the one in hand.
-_BATCH_SECONDS = 4.0
-_FEWEST_CHARACTERS = 4_000
-_MOST_CHARACTERS = 1_000_000
+# Enough to sort into batches. It is also the most that a successor may have to decode again.
+_MOST_CHARACTERS = 250_000
 
 
-class Fetched(NamedTuple):
-    """One record of a jobs topic, and the length of its texts together."""
+@dataclass(eq=False, kw_only=True)
+class Fetched(JobGroup):
+    """One record of a jobs topic. Its answers go to `partition` of the candidates topic."""
 
     origin: TopicPartition
     offset: int
-    jobs: Jobs
-    characters: int
+    partition: int
+    mark: Mark | None
+    unfinished: int
+
+    @property
+    def characters(self) -> int:
+        return sum(len(job.text) for job in self.jobs)
 
 
 class Backlog:
+    """Threads may share it."""
+
     def __init__(self) -> None:
-        self._records: deque[Fetched] = deque()
+        self._lock = threading.Condition()
+        self._records: defaultdict[TopicPartition, deque[Fetched]] = defaultdict(deque)
         self._characters = 0
-        self._batch_characters = _FEWEST_CHARACTERS
 
     def __bool__(self) -> bool:
-        return bool(self._records)
+        with self._lock:
+            return any(self._records.values())
 
-    @property
-    def fills_a_batch(self) -> bool:
-        return self._characters >= self._batch_characters
+    def wait_for_room(self, seconds: float) -> bool:
+        """Return whether more should be fetched."""
+        with self._lock:
+            return self._lock.wait_for(lambda: self._characters < _MOST_CHARACTERS, seconds)
 
-    def add(self, partitions: Iterable[list[ConsumerRecord]]) -> None:
+    def add(self, partitions: Iterable[list[ConsumerRecord]]) -> list[Fetched]:
         # The oldest first, whichever partition it is on, but never out of a partition's order.
-        for record in heapq.merge(*partitions, key=lambda record: record.timestamp):
-            origin = TopicPartition(record.topic, record.partition)
-            try:
-                jobs = _decode_jobs(record.value or b"")
-            except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-                _log.warning("skipped unreadable record %s:%d:%d", *origin, record.offset)
-                jobs = Jobs(partition=0, jobs=[])
-            characters = sum(len(job.text) for job in jobs.jobs)
-            self._records.append(Fetched(origin, record.offset, jobs, characters))
-            self._characters += characters
+        oldest_first = heapq.merge(*partitions, key=lambda record: record.timestamp)
+        fetched = [_read(record) for record in oldest_first]
+        with self._lock:
+            for record in fetched:
+                self._records[record.origin].append(record)
+                self._characters += record.characters
+        return fetched
 
-    def take_batch(self) -> list[Fetched]:
-        batch: list[Fetched] = []
-        room = self._batch_characters
-        while self._records and room > 0:
-            record = self._records.popleft()
-            batch.append(record)
-            room -= record.characters
-            self._characters -= record.characters
-        return batch
-
-    def pace(self, batch: list[Fetched], seconds: float) -> None:
-        """Size the next batch by this one's speed, so that a GPU gets more than a CPU."""
-        characters = sum(record.characters for record in batch)
-        fitting = int(characters * _BATCH_SECONDS / max(seconds, 0.001))
-        # By steps, since a batch that failed at once says nothing of the system's speed.
-        most = min(2 * max(characters, self._batch_characters // 2), _MOST_CHARACTERS)
-        self._batch_characters = max(min(fitting, most), _FEWEST_CHARACTERS)
+    def finish(self, records: Iterable[Fetched]) -> list[Fetched]:
+        """Count one job of each record as finished. Take out and return those that are passed."""
+        passed = []
+        with self._lock:
+            for record in records:
+                record.unfinished -= 1
+            for held in self._records.values():
+                while held and not held[0].unfinished:
+                    passed.append(held.popleft())
+            self._characters -= sum(record.characters for record in passed)
+            self._lock.notify_all()
+        return passed
 
     def clear(self) -> None:
-        self._records.clear()
-        self._characters = 0
+        with self._lock:
+            self._records.clear()
+            self._characters = 0
+
+
+def _read(record: ConsumerRecord) -> Fetched:
+    origin = TopicPartition(record.topic, record.partition)
+    try:
+        message = _decode_jobs(record.value or b"")
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        _log.warning("skipped unreadable record %s:%d:%d", *origin, record.offset)
+        message = Jobs(partition=0, jobs=[])
+    return Fetched(
+        message.jobs,
+        origin=origin,
+        offset=record.offset,
+        partition=message.partition,
+        mark=message.mark,
+        unfinished=len(message.jobs),
+    )

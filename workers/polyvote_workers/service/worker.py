@@ -16,7 +16,7 @@ from polyvote_schemas.errors import PipelineError
 from polyvote_schemas.threads import in_background
 from polyvote_schemas.work import Heartbeat
 from polyvote_workers.loaded_system import LoadedSystem
-from polyvote_workers.models.cores import usable_cores
+from polyvote_workers.scheduling.scheduler import Scheduler
 from polyvote_workers.service.job_consumer import JobConsumer
 
 _log = logging.getLogger(__name__)
@@ -42,9 +42,9 @@ class Worker:
             delivery_timeout_ms=int(_PATIENCE_SECONDS * 1000),
             max_block_ms=int(_PATIENCE_SECONDS * 1000),
         )
-        cores = threading.Semaphore(usable_cores())
+        self._scheduler = Scheduler()
         self._consumers = [
-            JobConsumer(system, connection, self._deliver, cores) for system in systems
+            JobConsumer(system, connection, self._scheduler, self._write) for system in systems
         ]
         self._beat_at: float | None = None
 
@@ -75,7 +75,7 @@ class Worker:
     def _trouble(self) -> str | None:
         now = time.monotonic()
         for consumer in self._consumers:
-            busy_seconds = now - (consumer.busy_since or now)
+            busy_seconds = now - (self._scheduler.busy_since(consumer.name) or now)
             if consumer.may_hang and busy_seconds > _STUCK_BATCH_SECONDS:
                 return f"{consumer.name} has been on one batch for {_STUCK_BATCH_SECONDS:.0f} s"
             if now - consumer.polled_at > _PATIENCE_SECONDS:
@@ -91,11 +91,11 @@ class Worker:
                 elif time.monotonic() - consumer.polled_at < _OUT_OF_TOUCH_SECONDS:
                     heartbeat.idle.append(consumer.name)
             value = msgspec.json.encode(heartbeat)
-            self._deliver((partition, value) for partition in self._partitions())
+            self._write((partition, value) for partition in self._partitions())
             self._beat_at = time.monotonic()
             time.sleep(self._heartbeat_seconds)
 
-    def _deliver(self, records: Iterable[tuple[int, bytes]]) -> None:
+    def _write(self, records: Iterable[tuple[int, bytes]]) -> None:
         sends = []
         for partition, value in records:
             if partition in self._partitions() or self._has_been_added(partition):
