@@ -5,6 +5,7 @@ unanswered is abandoned.
 """
 
 import itertools
+import sys
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterable, Iterable, Iterator
@@ -105,8 +106,9 @@ class Call(ABC, Generic[_Key]):
             raise error
 
     def _abandon_the_rest(self) -> None:
-        if self._keys:
-            self._abandon(list(self._keys))
+        # In another thread: the collector may close a stream in one that holds any lock.
+        if self._keys and not sys.is_finalizing():
+            in_background(partial(self._abandon, list(self._keys)))
 
     def _seconds_until_next(self) -> float | None:
         return 0 if self._awaited[0].done() else self._seconds_to_wait()

@@ -24,6 +24,7 @@ from polyvote_streams import metrics
 from polyvote_streams.tasks.dispatcher import Dispatcher
 from polyvote_streams.tasks.intake import read_entry
 from polyvote_streams.tasks.rules import Rules
+from polyvote_streams.tasks.task import load_detector
 from polyvote_workers.loaded_system import load_system
 from polyvote_workers.scheduling.scheduler import Scheduler
 from polyvote_workers.scheduling.waiting import Finished, JobGroup
@@ -47,9 +48,7 @@ class LocalPipeline:
         self._awaited: dict[int, Awaited] = {}
         self._timer: threading.Timer | None = None
         self._timer_due: float | None = math.inf
-        # Reentrant, since the collector may close a dropped stream in any thread at any time.
-        self._lock = threading.RLock()
-        self._is_changing = False
+        self._lock = threading.Lock()
         self._to_abandon: list[int] = []
 
     def load(self, name: str, generation: int) -> None:
@@ -59,6 +58,7 @@ class LocalPipeline:
             if name in self._loaded:
                 return
             system = load_system(name, self._ecosystem.systems[name], self._ecosystem.protection)
+            load_detector(self._rules)
             with self._lock:
                 self._require_open(generation)
                 self._scheduler.serve(system, partial(self._take_answers, name))
@@ -85,11 +85,8 @@ class LocalPipeline:
 
     def abandon(self, offsets: Collection[int]) -> None:
         """Decode no more for these requests."""
-        with self._lock:
+        with self._errors_to_callers(), self._changing():
             self._to_abandon += offsets
-            if not self._is_changing:
-                with self._changing():
-                    pass
 
     def close(self) -> None:
         with self._changing():
@@ -108,16 +105,10 @@ class LocalPipeline:
     def _changing(self) -> Iterator[None]:
         """Hold the lock, and afterwards carry out what the block has led to."""
         with self._lock:
-            self._is_changing = True
             try:
                 yield
             finally:
-                try:
-                    self._advance()
-                    while self._to_abandon:
-                        self._advance()
-                finally:
-                    self._is_changing = False
+                self._advance()
 
     def _take_answers(self, system: str, finished: list[Finished]) -> None:
         with self._errors_to_callers(), self._changing():

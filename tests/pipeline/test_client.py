@@ -7,6 +7,7 @@ import pytest
 
 from polyvote import Client, PipelineError, PipelineTimeoutError, Request, Translator, UsageError
 from polyvote._runners.client import ConnectedClient
+from polyvote_schemas.threads import in_background
 from tests.support.processes import eventually, polyvote
 
 PAIR = {"source": "en", "target": "de"}
@@ -108,7 +109,9 @@ def test_an_idle_client_stops_reading_and_starts_again(pipeline, recordings):
         before = set(threading.enumerate())
         stream = client.stream(recordings.sources, **PAIR)
         next(stream)
-        stream.close()
+        # As the collector may, while the reader holds its lock.
+        with client._reader._lock:
+            in_background(stream.close).result(30)
         eventually(lambda: set(threading.enumerate()) <= before)
         assert client.translate("", **PAIR).sequence == len(recordings.sources)
 

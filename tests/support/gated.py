@@ -7,6 +7,21 @@ from tests.support.processes import eventually
 from tests.support.services import table
 
 _gates = {}
+# For other processes: it holds each batch until its file exists, and notes the texts it is given.
+ENGINE = """
+import pathlib, time
+
+class Gated:
+    def __init__(self, gate):
+        self.gate = pathlib.Path(gate)
+
+    def translate(self, texts, source, target):
+        with self.gate.with_suffix(".texts").open("a") as seen:
+            seen.writelines(text + "\\n" for text in texts)
+        while not self.gate.exists():
+            time.sleep(0.01)
+        return [text.upper() for text in texts]
+"""
 
 
 class Gate:
@@ -54,6 +69,18 @@ def gated_translator(folder, pairs=("en:de",), voting=""):
         tables.append(f"options.key = '{key}'\n")
     (folder / "gated.toml").write_text(f"[voting]\n{voting}\n" + "".join(tables))
     return Translator(folder / "gated.toml"), gates
+
+
+def ecosystem_of(folder, gates, voting=""):
+    """A file with one system for each of the `gates`. The one named "open" exists."""
+    (folder / "gated.py").write_text(ENGINE)
+    tables = [
+        table(f"s{n}", "python", factory="gated.py:Gated") + f"options.gate = '{folder / gate}'\n"
+        for n, gate in enumerate(gates)
+    ]
+    (folder / "open").touch()
+    (folder / "polyvote.toml").write_text(f"[voting]\n{voting}\n" + "".join(tables))
+    return folder / "polyvote.toml"
 
 
 def lines(count):

@@ -65,6 +65,7 @@ class Machine:
         self.rules = rules_for(*systems, **options)
         self.dispatcher = Dispatcher(self.rules)
         self.jobs = []
+        self.marks = []
         self.encoded_results = []
         self.clock = 0
         self._offset = 0
@@ -110,4 +111,5 @@ class Machine:
     def collect(self):
         outbox = self.dispatcher.take_outbox()
         self.jobs += [(system, job) for system, jobs in outbox.jobs.items() for job in jobs]
+        self.marks += outbox.marks.items()
         self.encoded_results += outbox.results

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from polyvote_schemas import limits
 from polyvote_text.html.reader import read_html
 from tests.support.documents import read, texts, translated
 
@@ -65,7 +66,8 @@ def test_a_translation_is_wrapped_to_as_many_lines_as_its_words_allow(widths, co
     assert len(lines) == min(len(widths), count)
 
 
-def test_a_unit_past_the_limit_is_not_tagged():
-    [unit] = read_html("<p>" + f"{'a' * 1000} <b>bold</b> " * 70).units
-    assert len(unit.text) > 65_536
-    assert "<g1>" not in unit.text
+def test_a_unit_past_the_limit_is_not_tagged(monkeypatch):
+    """Its request will be refused, and tagging is what would take long."""
+    monkeypatch.delattr("polyvote_text.markup.unit.pair_tags")
+    [unit] = read_html("<p>" + "<b>a word</b> " * 12_000).units
+    assert len(unit.text) > limits.TEXT_BYTES

@@ -24,6 +24,7 @@ from polyvote_streams.agent import faust_app, metrics
 from polyvote_streams.agent.ownership import Ownership
 from polyvote_streams.agent.rebalance import Rebalance, RebalanceState
 from polyvote_streams.tasks.rules import Rules
+from polyvote_streams.tasks.task import load_detector
 
 _log = logging.getLogger(__name__)
 _INBOX_RECORDS = 2000
@@ -41,6 +42,7 @@ class Agent:
     def __init__(
         self, rules: Rules, connection: Connection, partitions: int, client_id: str
     ) -> None:
+        load_detector(rules)
         self._client_id = client_id
         self._rules = rules
         self._connection = connection

@@ -29,6 +29,7 @@ from polyvote_streams.tasks.pool import Pool, PoolKey
 from polyvote_streams.tasks.rules import Rules
 from polyvote_streams.tasks.state import Knowledge, TaskState
 from polyvote_text.language_detection import is_already_translated
+from polyvote_text.language_model import language_model
 from polyvote_text.markup.errors import PastLimitError
 from polyvote_text.words import source_words
 
@@ -36,6 +37,12 @@ from polyvote_text.words import source_words
 _PLACES_THAT_FOLLOW_THE_POOL = 10
 # The share of the time to its deadline for which a request waits its turn.
 PATIENCE = 0.25
+
+
+def load_detector(rules: Rules) -> None:
+    """Load what opening a request needs, so that the first one holds up no other."""
+    if rules.voting.protect:
+        language_model()
 
 
 class Opened(NamedTuple):

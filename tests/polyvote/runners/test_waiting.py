@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from polyvote import Request, UsageError
+from polyvote_schemas.threads import in_background
 from polyvote_streams.tasks.dispatcher import Dispatcher
 from tests.support.gated import gated_translator, lines
 from tests.support.processes import ROOT, eventually
@@ -46,11 +47,24 @@ def test_a_dropped_stream_costs_no_more_than_the_batch_in_hand(tmp_path):
     next(stream)
     gate.wait_for_a_batch()
     stream.close()
+    # Its result can only follow those of the dropped requests.
+    translator.translate("", **PAIR)
     gate.may_translate.set()
     result = translator.translate("next", **PAIR)
-    assert (result.text, result.sequence) == ("NEXT", 101)
+    assert (result.text, result.sequence) == ("NEXT", 102)
     assert len(gate.batches) == 2
     assert len(gate.texts) < 10
+
+
+def test_a_stream_may_be_collected_in_a_thread_that_holds_a_lock(tmp_path):
+    translator, [gate] = gated_translator(tmp_path)
+    gate.may_translate.clear()
+    stream = translator.stream(["", "text"], **PAIR)
+    next(stream)
+    with translator._pipeline._lock:
+        in_background(stream.close).result(30)
+    assert translator.translate("", **PAIR).sequence == 2
+    gate.may_translate.set()
 
 
 def test_a_stream_that_is_read_after_close_loads_nothing_and_a_new_call_does(tmp_path):
