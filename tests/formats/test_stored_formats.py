@@ -1,8 +1,9 @@
 """What users stored with an earlier release still opens. Never edit a sample: add a folder.
 
-Each folder has an ecosystem file, a converted model that was taught one sentence, and a partition
-caught in mid-task: its changelog, unread candidates and jobs, and the results that were still due.
-The `every-` files use each field and key that those leave out.
+Each folder has a partition caught in mid-task: its changelog, unread candidates and jobs, the
+results that were still due, and any voting settings of its own. The `every-` files use each field
+and key that those leave out. Where the format of converted models changed, there is one that was
+taught a sentence.
 """
 
 import json
@@ -23,6 +24,7 @@ from tests.streams.test_recovery import Cluster
 from tests.support.machine import encoded
 
 SAMPLES = sorted(Path(__file__).parent.glob("[0-9]*"))
+MODELS = [sample for sample in SAMPLES if (sample / "model").exists()]
 each_sample = pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.name)
 
 
@@ -32,10 +34,10 @@ def read(sample, name):
 
 def test_the_current_formats_have_a_sample():
     assert read(SAMPLES[-1], "changelog")[0]["value"]["format"] == FORMAT
-    assert json.loads((SAMPLES[-1] / "model/polyvote.json").read_text())["format"] == files.FORMAT
+    assert json.loads((MODELS[-1] / "model/polyvote.json").read_text())["format"] == files.FORMAT
 
 
-@each_sample
+@pytest.mark.parametrize("sample", MODELS, ids=lambda path: path.name)
 def test_an_ecosystem_file_and_its_converted_model_translate(sample):
     translator = Translator(sample / "polyvote.toml")
     text = "The ferry leaves the harbour."
@@ -47,7 +49,8 @@ def test_an_ecosystem_file_and_its_converted_model_translate(sample):
 
 @each_sample
 def test_a_task_in_flight_is_finished_as_it_would_have_been(sample):
-    cluster = Cluster()
+    settings = sample / "voting.json"
+    cluster = Cluster(**json.loads(settings.read_text()) if settings.exists() else {})
     table = {r["key"].encode(): json.dumps(r["value"]).encode() for r in read(sample, "changelog")}
     cluster.table = {key: value for key, value in table.items() if not is_claim(key)}
     cluster.requests, cluster.committed, cluster.epoch = [None] * 100, Offsets(100, 0), 100
@@ -58,7 +61,12 @@ def test_a_task_in_flight_is_finished_as_it_would_have_been(sample):
     owner = cluster.take_over()
     cluster.settle(owner, seconds=4)
     due = read(sample, "results")
-    assert msgspec.convert(cluster.results, list[Result]) == msgspec.convert(due, list[Result])
+    # Later releases may add fields.
+    as_stored = [
+        {field: result[field] for field in stored}
+        for result, stored in zip(cluster.results, due, strict=True)
+    ]
+    assert msgspec.convert(as_stored, list[Result]) == msgspec.convert(due, list[Result])
 
     cluster.requests.append((b"chat/7", encoded("")))
     cluster.step(owner)
@@ -73,8 +81,11 @@ def test_no_stored_field_is_dropped(sample):
         assert json.loads(msgspec.json.encode(loaded)) == record["value"]
 
 
-@each_sample
-def test_every_key_of_an_ecosystem_file_is_still_known(sample):
-    ecosystem = load_ecosystem(sample / "every-key.toml")
+def test_every_key_of_an_ecosystem_file_is_still_known():
+    ecosystem = load_ecosystem(SAMPLES[0] / "every-key.toml")
     assert ecosystem.priors == {"en:de/travel": {"chat": 0.5, "libre": 0.25}}
     assert [system.cost for system in ecosystem.systems.values()] == [5, 1, 1]
+
+    ecosystem = load_ecosystem(SAMPLES[1] / "every-key.toml")
+    assert ecosystem.reference_scores == {"en:de": {"recorded": 0.5}}
+    assert ecosystem.voting.share

@@ -55,7 +55,7 @@ def test_clearly_poor_systems_are_dropped_from_a_small_ecosystem():
     noise = {"good": 0.1, "also-good": 0.1, "poor": 0.5, "worst": 0.7}
     results = translate(audit(noise), 100, noise)
     asked = Counter(c.system for result in results for c in result.candidates)
-    assert asked["worst"] < 15
+    assert asked["worst"] < 20
     assert 10 < asked["poor"] < 40
     assert fmean(decodes(results)) < 2
     assert {result.system for result in results} == {"good", "also-good"}

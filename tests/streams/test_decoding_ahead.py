@@ -51,8 +51,14 @@ def test_decoding_ahead_changes_no_result_and_no_belief(policy, window, seed):
 
 
 @pytest.mark.parametrize(
-    ("window", "ends"), [(32, [3, 6, 12, 24, 96, 384, 896, 1408]), (1, [1, 2, 3, 4, 5, 6, 7, 8])]
+    ("voting", "ends"),
+    [
+        ({}, [2, 4, 6, 10, 16, 26, 43, 71, 118, 196, 324, 452]),
+        ({"window": 1}, [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]),
+        ({"max_decodes": 4}, [1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15]),
+        ({"systems": "abcdefghij"}, [1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15]),
+    ],
 )
-def test_the_audit_policys_rounds_grow_fast_unless_the_window_is_one(window, ends):
-    rules = Machine(policy="voting-2-audit", window=window).rules
+def test_rounds_are_long_where_an_audit_can_seat_every_system(voting, ends):
+    rules = Machine(policy="voting-2-audit", **voting).rules
     assert [rules.round_end(start) for start in [0, *ends[:-1]]] == ends

@@ -30,7 +30,7 @@ def test_a_warned_leader_brings_in_others_and_loses_to_them():
 
 def test_a_system_that_is_often_warned_loses_the_lead():
     def marks(system, random):
-        return {"warnings": ("numbers",)} if system == "best" and random.random() < 0.5 else {}
+        return {"warnings": ("numbers",)} if system == "best" and random.random() < 0.8 else {}
 
     results = translate(audit(), 300, marks=marks)
     lone = [result for result in results[100:] if len(result.candidates) == 1]

@@ -135,6 +135,7 @@ class Dispatcher:
             self._hurry(self.tasks[name])
 
     def _hurry(self, task: Task) -> None:
+        """Open the task's next request, which can wait for its round no longer."""
         self._advance(task)
 
     def _note_impatience(self, task: Task) -> None:

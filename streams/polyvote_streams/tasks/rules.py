@@ -1,6 +1,7 @@
 """What an ecosystem means for voting: who serves each pair, and by which policy."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 from polyvote_schemas import limits
 from polyvote_schemas.ecosystem import Ecosystem
@@ -11,13 +12,13 @@ from polyvote_streams.tasks.intake import Entry, UnreadableError
 from polyvote_streams.voting.agreement import similarities
 from polyvote_streams.voting.policies import policy_for
 from polyvote_streams.voting.policy import Ledger, PaperPolicy, RequestFacts
+from polyvote_streams.voting.voting_2_audit import Voting2Audit
 
 _Table = dict[str, float]
 # Batches are cheapest when there are many sentences to sort by length.
 _WINDOWS_AT_ONCE = 16
-# Under voting-2-audit: the length of the first rounds, and the place by which a leader has emerged.
-_SHORTEST_AUDIT_ROUND = 3
-_LEADER_KNOWN_AT = 24
+# A long round is at most this many windows, so that a change of leader is noticed.
+_WINDOWS_IN_LONG_ROUND = 4
 
 
 class Rules:
@@ -74,13 +75,20 @@ class Rules:
     def round_end(self, start: int) -> int:
         """The place at which the round that begins at `start` ends.
 
-        Rounds grow with what is known, so that early lessons are not spent on stale beliefs. The
-        paper's policies sample their committees, and so need fresh ones more than audits do.
+        Rounds grow with what is known, so that early lessons are not spent on stale beliefs.
         """
-        if isinstance(self.policy, PaperPolicy):
-            return start + min(max(start // 4, 1), self.voting.window)
-        length = max(start, _SHORTEST_AUDIT_ROUND) if start < _LEADER_KNOWN_AT else 3 * start
-        return start + min(length, self.most_at_once)
+        window = self.voting.window
+        if self._has_long_rounds:
+            return start + min(max(2 * start // 3, 2), _WINDOWS_IN_LONG_ROUND * window)
+        return start + min(max(start // 4, 1), window)
+
+    @cached_property
+    def _has_long_rounds(self) -> bool:
+        """Whether an audit seats every contender. If not, they need new rounds to take turns."""
+        if not isinstance(self.policy, Voting2Audit) or self.voting.window == 1:
+            return False
+        seats = min(self.policy.audit_seats, self.max_decodes)
+        return all(len(names) <= seats for names in self.systems_by_pair.values())
 
     def has_fixed_committee(self, pair: Pair) -> bool:
         """Whether the same systems are asked, whatever a task believes of them."""
