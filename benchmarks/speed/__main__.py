@@ -16,7 +16,7 @@ from benchmarks.speed.bench import Bench
 from benchmarks.speed.timing import Measurements
 
 _RUNNERS = ("embedded", "pipeline")
-_GROUPS = ("agreement", "agent", "document", *_RUNNERS, "rounds", "bounds")
+_GROUPS = ("agreement", "agent", "document", *_RUNNERS, "rounds", "bounds", "heavy")
 
 
 def main() -> None:

@@ -69,7 +69,7 @@ class Answers(Struct, frozen=True, omit_defaults=True, tag="answers"):
     mark: Mark | None = None
 
 
-class Heartbeat(Struct, frozen=True, tag="heartbeat"):
+class Heartbeat(Struct, frozen=True, omit_defaults=True, tag="heartbeat"):
     """The systems that a worker is serving, by whether they have jobs in hand."""
 
     busy: list[str]

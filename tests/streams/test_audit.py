@@ -70,6 +70,7 @@ def test_a_leader_with_no_rival_is_still_watched():
 def test_a_committee_with_room_asks_every_system():
     noise = {"good": 0.1, "also-good": 0.1, "worst": 0.8}
     assert set(decodes(translate(audit(noise, committee=4), 50, noise))) == {3}
+    assert set(decodes(translate(audit(committee=6), 50))) == {5}
 
 
 @pytest.mark.parametrize(("third", "most"), [(0.8, 1.7), (0.1, 2.4)])

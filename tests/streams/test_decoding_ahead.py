@@ -1,13 +1,13 @@
 from random import Random
+from typing import get_args
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from polyvote_schemas.ecosystem import PolicyName
 from polyvote_streams.tasks.rules import Rules
 from tests.support.machine import Machine, random_fields
-
-PAPER_POLICIES = ["voting-1", "voting-2-real", "voting-2-binary"]
 
 
 @pytest.mark.parametrize(
@@ -16,6 +16,8 @@ PAPER_POLICIES = ["voting-1", "voting-2-real", "voting-2-binary"]
         ("abcde", {"policy": "voting-1", "window": 2}, 32),
         ("abc", {"policy": "voting-2-real", "window": 2}, 32),
         ("a", {"policy": "voting-2-audit", "window": 2}, 32),
+        ("abcd", {"policy": "voting-2-audit", "window": 2, "committee": 5}, 32),
+        ("abcd", {"policy": "voting-2-audit", "committee": 5, "costs": {"a": 9}}, 2),
         ("abc", {"policy": "voting-2-real", "window": 1}, 1),
         ("abcd", {"policy": "voting-2-real"}, 1),
         ("abc", {"policy": "voting-2-real", "max_decodes": 2}, 1),
@@ -30,13 +32,13 @@ def test_only_a_committee_that_beliefs_cannot_change_is_asked_ahead(
     assert len({job.offset for _, job in machine.jobs}) == requests_at_once
 
 
-@given(st.sampled_from(PAPER_POLICIES), st.integers(2, 8), st.integers())
+@given(st.sampled_from(get_args(PolicyName)), st.integers(2, 8), st.integers())
 def test_decoding_ahead_changes_no_result_and_no_belief(policy, window, seed):
     random = Random(seed)
     requests = [random_fields(random) for _ in range(40)]
 
     def run():
-        machine = Machine("abc", policy=policy, window=window)
+        machine = Machine("abc", policy=policy, window=window, committee=4)
         for fields in requests:
             machine.request(**fields)
             while machine.jobs and random.random() < 0.5:

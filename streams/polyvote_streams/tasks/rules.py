@@ -92,12 +92,15 @@ class Rules:
 
     def has_fixed_committee(self, pair: Pair) -> bool:
         """Whether the same systems are asked, whatever a task believes of them."""
-        seats = (
-            min(self.voting.committee, self.max_decodes)
-            if isinstance(self.policy, PaperPolicy)
-            else 1
-        )
-        return not self.policy.learns or len(self.systems_by_pair[pair]) <= seats
+        systems, committee = len(self.systems_by_pair[pair]), self.voting.committee
+        if not self.policy.learns or systems == 1:
+            return True
+        if systems > self.max_decodes:
+            return False
+        if isinstance(self.policy, PaperPolicy):
+            return systems <= committee
+        # An audit may spare a dear system.
+        return systems < committee and len(set(self._costs[pair].values())) == 1
 
     def warnings(self) -> list[str]:
         """Set-ups that work, but in which the vote cannot tell systems apart."""

@@ -103,6 +103,8 @@ class Voting2Audit(Policy):
 
     def _audit_size(self, contenders: int, facts: RequestFacts) -> int:
         systems, requests = facts.systems, facts.ledger.requests
+        if systems < self.committee:
+            return min(systems, self.max_decodes)
         usual = max(self.audit_seats, math.ceil(systems / 3), self.committee + 1)
         if facts.is_feedback:
             wanted = systems

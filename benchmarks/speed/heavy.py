@@ -3,12 +3,12 @@
 The chat has its own pair and worker, so that what it waits for is the agent.
 """
 
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from benchmarks.speed.bench import Bench, timed
+from benchmarks.speed.bench import Bench
 from benchmarks.speed.load import Load
+from benchmarks.speed.timing import Measurements, timed
 from polyvote import Request
 from tests.support.pipeline import Pipeline
 
@@ -48,18 +48,15 @@ def _longest_wait(pipeline: Pipeline, systems: list[str], heavy: Request) -> flo
     return max(waits)
 
 
-def main() -> None:
+def measure(bench: Bench) -> Measurements:
     loads = {
-        "32 HTML tables, 3 systems": (3, Request(_TABLE, "en", "de", format="html")),
-        "32 texts, 20 systems": (20, Request(" ".join(_WORDS), "en", "de")),
+        "tables": (3, Request(_TABLE, "en", "de", format="html")),
+        "long_texts": (20, Request(" ".join(_WORDS), "en", "de")),
     }
-    with tempfile.TemporaryDirectory() as top, Bench(Path(top), "cpu", None, 0) as bench:
-        for name, (count, heavy) in loads.items():
-            folder = bench.new_folder()
-            systems = _write_ecosystem(folder, count, heavy.text)
-            with bench.pipeline(folder) as pipeline:
-                print(f"{name}: {_longest_wait(pipeline, systems, heavy):.1f} s")
-
-
-if __name__ == "__main__":
-    main()
+    figures: Measurements = {}
+    for name, (count, heavy) in loads.items():
+        folder = bench.new_folder()
+        systems = _write_ecosystem(folder, count, heavy.text)
+        with bench.pipeline(folder) as pipeline:
+            figures[f"chat_beside_{name}_longest_s"] = _longest_wait(pipeline, systems, heavy)
+    return figures
