@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from polyvote._corpus.pairs import one_line
-from polyvote._documents.formats import EXTENSIONS, format_of, read_document
+from polyvote._documents.formats import EXTENSIONS, known_format_of, read_document
 from polyvote._documents.plain_text import paragraphs
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.languages import Pair, primary_language
@@ -24,7 +24,8 @@ _PROSE = ("text", "markdown", "mdx", "html", "srt", "vtt")
 
 def read_prose(path: Path, encoding: Encoding = UNNAMED) -> str:
     """The words without their markup. Each block of a marked-up file becomes a paragraph."""
-    format = format_of(path.name)
+    # Nothing is written back, so markup with no reader can be taken for text.
+    format = known_format_of(path.name) or "text"
     if format not in _PROSE:
         raise UsageError(
             f"{path}: is {format.upper()}, not plain text, Markdown, HTML or subtitles"

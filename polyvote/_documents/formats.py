@@ -42,11 +42,12 @@ def format_named(name: str) -> str:
 
 def format_of(file: str) -> str:
     """A file's format, by its extension. A structured format that has no reader is refused."""
-    extension = PurePath(file).suffix.lower()
-    if extension in _FORMAT_BY_EXTENSION:
-        return _FORMAT_BY_EXTENSION[extension]
     refuse_by_extension(file)
-    return "text"
+    return known_format_of(file) or "text"
+
+
+def known_format_of(file: str) -> str | None:
+    return _FORMAT_BY_EXTENSION.get(PurePath(file).suffix.lower())
 
 
 def read_file(

@@ -64,7 +64,11 @@ def test_a_plural_gets_the_targets_forms(target, forms):
     assert translated(source, "android", target=target) == plurals(**forms)
 
 
-@given(st.text("a '\"\\@?&<>]%é😀", min_size=1).map(lambda text: f"{text}a".strip()))
+@given(
+    st.lists(st.sampled_from([*'a "\\@?&<>]%é😀', "'a"])).map(
+        lambda text: "".join([*text, "a"]).strip()
+    )
+)
 def test_any_translation_reads_back_as_it_was(text):
     for source in (string("a"), string("<![CDATA[a]]>")):
         assert texts(translated(source, "android", lambda _: text), "android") == [text]

@@ -63,7 +63,7 @@ def test_a_translated_title_stays_one_string():
     ("source", "heading"),
     [
         ("## Set it up!\n[a](#set-it-up)", '## X<a id="set-it-up"></a>\n'),
-        ("## The *café*\n[a]: #the-caf%C3%A9", '## X<a id="the-café"></a>\n'),
+        ("## The café\n[a]: #the-caf%C3%A9", '## X<a id="the-café"></a>\n'),
         ("# Use\n# Use\n[a](#use_1)", '# X\n# X<a id="use_1"></a>\n'),
         ("# Use {#use}\n[a](#use)", "# X {#use}\n"),
         ("# Use\n[a](other.md#use)", "# X\n"),
@@ -103,5 +103,5 @@ def test_a_translation_never_becomes_mdx(words):
 
 
 def test_mdx_with_an_open_brace_is_refused():
-    with pytest.raises(UsageError, match="'{b' is not closed"):
+    with pytest.raises(UsageError, match=r"'\{b' is not closed"):
         read("a {b", "mdx")

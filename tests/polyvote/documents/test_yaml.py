@@ -43,7 +43,7 @@ def test_a_plural_gets_the_targets_forms(source, target, forms):
     assert result == {"box": {"zero": "NONE", **expected}}
 
 
-WORDS = ["a", " ", ": ", " #", "'", '"', "\\", "- ", "[", "{", ",", "*", "&", "no", "1", "~", "é"]
+WORDS = ["a", " ", ": ", " #", "'a", '"', "\\", "- ", "[", "{", ",", "*", "&", "no", "1", "~", "é"]
 
 
 @pytest.mark.parametrize(

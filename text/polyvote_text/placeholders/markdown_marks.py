@@ -13,11 +13,13 @@ _LINK = regex.compile(
         (?:[ ]"[^"\n]{0,200}+")?\))""",
     regex.VERBOSE,
 )
+# It ends at the next opening mark, so that marks that are never closed take linear time.
+_INSIDE = r"(?P<inside>(?:(?!(?<![^\W_]|[*_])(?P=mark)[^\s*_]).){1,500}?)"
 # Not 2**8, *.txt;*.md, snake_case_name or __init__.
 _EMPHASIS = regex.compile(
-    rf"""(?<![\d*~\\])(?P<mark>\*\*\*?|~~)(?=[^\s*~./])(?P<inside>.{{1,500}}?)(?<=\S)(?P=mark)(?!\*)
+    rf"""(?<![\d*~\\])(?P<mark>\*\*\*?|~~)(?=[^\s*~./]){_INSIDE}(?<=\S)(?P=mark)(?!\*)
     | (?<!{SPACED_LETTER}|[*_\\/.])(?!__[a-z]++__)(?P<mark>\*|__?)(?=[^\W_]|["“„«\[])
-      (?P<inside>.{{1,500}}?)(?<=[^\s*_/])(?P=mark)(?!{SPACED_LETTER}|[*_])""",
+      {_INSIDE}(?<=[^\s*_/])(?P=mark)(?!{SPACED_LETTER}|[*_])""",
     regex.VERBOSE,
 )
 

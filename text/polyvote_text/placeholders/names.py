@@ -50,7 +50,9 @@ _NAME = regex.compile(
     ),
     regex.VERBOSE,
 )
-_SIGN_OF_A_NAME = regex.compile(r"[#@/_<]|\.[a-z]{2}|yyyy|YYYY|MMM|LLLL|EEE|ddd|[mHh]:[ims]|\b[jY]")
+_SIGN_OF_A_NAME = regex.compile(
+    r"[#@/_<]|\.[a-z]{2}|yyyy|YYYY|MMM|LLLL|EEE|ddd|[mHhgG]:[ims]|\b[jY]"
+)
 
 
 def names_in(text: str) -> Iterator[Found]:

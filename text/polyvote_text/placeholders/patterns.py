@@ -55,7 +55,7 @@ _WINDOWS_PATH = r"""
     (?:[A-Za-z0-9_$*-]{1,100}+(?:\.[A-Za-z0-9]{1,10}+){0,3})?
 """
 # As Mastodon writes a hashtag or a mention.
-_MARKED_NAME = r"(?<!\w)[\#@]<(?P<around>span|g\d{1,6})>\w{1,100}+</(?P=around)>"
+_MARKED_NAME = r"(?<![A-Za-z0-9])[\#@]<(?P<around>span|g\d{1,6})>\w{1,100}+</(?P=around)>"
 # Laravel, Symfony and vue-i18n put a bar between a plural's forms, and may give each its range.
 _RANGE = r"""
     (?:\{\d{1,9}(?:,[ ]?\d{1,9}){0,20}\}
@@ -67,7 +67,7 @@ _BETWEEN_FORMS = rf"""
     | (?!(?<=[\u0900-\u0b7f])\|\s)\|++(?!\s*+\Z)
 """
 # Java and ICU quote a brace that is to be shown.
-_QUOTED_BRACE = r"'[{}]{1,2}'"
+_QUOTED_BRACE = r"'(?:\{\{?|\}\}?)'"
 
 # Unspaced text may follow a URL at once, so it belongs to one only as a whole part of the path.
 _IN_URL = rf"""(?:[^\s<>"`()\[\]“”„«»\u3000-\u303f\uff00-\uffef]
@@ -78,7 +78,7 @@ _URL = rf"""
     (?:{_IN_URL}|\([\w%.,-]{{0,200}}\)|\[[\w:]{{0,45}}\])+(?<![.,;:!?'’‘*…])
 """
 _EMAIL = rf"""
-    (?<!{SPACED_LETTER}|[.+_-])(?:{SPACED_LETTER}|[.+_-]){{1,64}}+@
+    (?<!{SPACED_LETTER}|[.+_-])@?(?:{SPACED_LETTER}|[.+_-]){{1,64}}+@
     (?:{SPACED_LETTER}|-){{1,63}}+
     (?:\.{SPACED_LETTER}(?:{SPACED_LETTER}|-(?={SPACED_LETTER})){{0,62}}+){{1,8}}
 """
