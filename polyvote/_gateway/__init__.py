@@ -1,1 +1,1 @@
-"""`polyvote serve`: LibreTranslate's HTTP API in front of a vote."""
+"""The HTTP gateway: LibreTranslate's and DeepL's APIs in front of a runner, and a front page."""

@@ -1,24 +1,42 @@
 """What calls and answers hold. Names and error texts are LibreTranslate's, which clients match."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
+import msgspec
+from aiohttp import web
 from msgspec import Meta, Struct
 
 from polyvote_schemas.limits import TOKEN_LENGTH
 from polyvote_schemas.messages import Candidate, Result
 
 BODY_BYTES = 2**20
+FILE_BYTES = 10 * 2**20
 TEXTS_PER_CALL = 500
 TASK_LENGTH = 200
 
+TaskName = Annotated[str, Meta(max_length=TASK_LENGTH, description="Calls that learn as one.")]
+Domain = Annotated[str, Meta(max_length=TOKEN_LENGTH, description="Picks the priors.")]
+
 
 class RefusedError(Exception):
-    """Becomes an `Error` with this HTTP status."""
+    """Becomes an answer with this HTTP status, in the form of the API that was called."""
 
     def __init__(self, status: int, message: str, retry_after: int | None = None) -> None:
         super().__init__(message)
         self.status = status
         self.retry_after = retry_after
+
+
+class UntranslatableError(RefusedError):
+    """No system can translate a text, and calling again will not help."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(500, message)
+
+
+class MissingKeyError(RefusedError):
+    def __init__(self) -> None:
+        super().__init__(400, "Please contact the server operator to get an API key")
 
 
 def invalid(why: str) -> RefusedError:
@@ -37,21 +55,39 @@ class DetectCall(Struct, kw_only=True):
     q: str | list[str]
     api_key: str | None = None
 
-    @property
-    def texts(self) -> list[str]:
-        return [self.q] if isinstance(self.q, str) else self.q
 
-
-class TranslateCall(DetectCall, kw_only=True):
-    """A text, or several. `task`, `domain` and `details` are polyvote's own."""
+class PairCall(Struct, kw_only=True):
+    """What every call for a pair has. `task` and `domain` are polyvote's own."""
 
     source: Annotated[str, Meta(max_length=TOKEN_LENGTH, description="A language code, or `auto`.")]
     target: Annotated[str, Meta(max_length=TOKEN_LENGTH)]
+    api_key: str | None = None
+    task: TaskName = ""
+    domain: Domain = ""
+
+
+class TranslateCall(PairCall, kw_only=True):
+    """A text, or several. `details` is polyvote's own."""
+
+    q: str | list[str]
     format: Literal["text", "html"] = "text"
     alternatives: Annotated[int, Meta(description="The most other candidates to return.")] = 0
-    task: Annotated[str, Meta(max_length=TASK_LENGTH, description="Calls that learn as one.")] = ""
-    domain: Annotated[str, Meta(max_length=TOKEN_LENGTH, description="Picks the priors.")] = ""
     details: Annotated[bool, Meta(description="Return the vote on each text.")] = False
+
+
+class SuggestCall(PairCall, kw_only=True):
+    """A text, and the translation that a person wants for it."""
+
+    q: str
+    s: str
+    format: Literal["text", "html"] = "text"
+
+
+class FileCall(PairCall, kw_only=True):
+    """A document, whose name's extension tells its format. `encoding` is polyvote's own."""
+
+    file: Annotated[Any, Meta(extra_json_schema={"contentMediaType": "application/octet-stream"})]
+    encoding: Annotated[str, Meta(max_length=TOKEN_LENGTH, description="If not UTF-8.")] = ""
 
 
 class Detection(Struct):
@@ -101,9 +137,28 @@ class Translations(Struct, rename="camel", omit_defaults=True):
     details: list[Vote] | None = None
 
 
+class FailedUnit(Struct):
+    """A unit of a document that no system could translate, and that is left as it was."""
+
+    line: int
+    error: str
+
+
+class TranslatedFile(Struct, rename="camel", omit_defaults=True):
+    """Where a translated document can be fetched. `failures` is polyvote's own."""
+
+    translated_file_url: str
+    failures: list[FailedUnit] = []
+
+
 class OfferedLanguage(Struct):
     """A language, and those that it is translated into."""
 
     code: str
     name: str
     targets: list[str]
+
+
+def json_response(body: object, status: int = 200) -> web.Response:
+    encoded = msgspec.json.encode(body)
+    return web.Response(body=encoded, status=status, content_type="application/json")

@@ -1,33 +1,48 @@
-"""Turn a call into requests of a task, and their results into its answer."""
+"""Turn a call's texts into requests of a task, and wait for their results."""
 
 import asyncio
 import time
-from collections.abc import Iterator
+from collections.abc import AsyncGenerator, Iterable, Iterator, Sequence
 from contextlib import aclosing
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from polyvote._gateway.access import Caller
-from polyvote._gateway.bodies import (
-    Detection,
-    RefusedError,
-    TranslateCall,
-    Translation,
-    Translations,
-    Vote,
-    invalid,
-)
+from polyvote._gateway.bodies import TEXTS_PER_CALL, RefusedError, UntranslatableError, invalid
 from polyvote._runners.runner import Runner
-from polyvote_schemas.errors import PipelineError
+from polyvote_schemas.errors import PipelineError, UsageError
 from polyvote_schemas.languages import Pair
-from polyvote_schemas.messages import Candidate, Failure, Request, Result
+from polyvote_schemas.messages import Request, Result
 
 CALLS_AT_ONCE = 512
 # For a result to arrive that was settled at the deadline.
 GRACE_SECONDS = 5.0
 _RETRY_AFTER_SECONDS = 5
+# About eighty sentences, which models on a CPU translate well within the default timeout.
+_PORTION_CHARACTERS = 8000
+
+
+class Assignment(NamedTuple):
+    """How a call's texts are to be translated. With no `pair`, each is its own translation."""
+
+    caller: Caller
+    pair: Pair | None
+    task_name: str = ""
+    domain: str = ""
+    format: str = "text"
+    is_document: bool = False
+
+    @property
+    def task(self) -> str:
+        """The task's id. Documents have their own, so that short calls do not wait behind them."""
+        unnamed = f"{'documents' if self.is_document else 'pair'}:{self.pair}"
+        name = f"task:{self.task_name}" if self.task_name else unnamed
+        return f"gateway:{self.caller.owner}:{name}"
 
 
 class CallTranslator:
-    """Answers calls to `/translate` through a runner.
+    """Translates the texts of calls through a runner.
 
     The runner batches the requests of all calls, and drops those of one that is cancelled.
     """
@@ -37,53 +52,69 @@ class CallTranslator:
         self._timeout = timeout
         self.calls_in_hand = 0
 
-    async def translate(
-        self, call: TranslateCall, caller: Caller, pair: Pair | None, detected: Detection | None
-    ) -> Translation | Translations:
-        """Translate the call's texts. With no `pair`, each is its own translation."""
-        name = f"task:{call.task}" if call.task else f"pair:{pair}"
-        task = f"gateway:{caller.owner}:{name}"
-        if pair is None:
-            texts = call.texts
-            votes = [Vote(task, None, None, ()) for _ in texts]
-        else:
-            results = await self._results(task, call, pair, caller.scope)
-            # The API has no way to fail one text of a list.
-            for result in results:
-                if result.error:
-                    raise _refusal(result.error, result.candidates)
-            texts = [result.text or "" for result in results]
-            votes = [Vote.of(result) for result in results]
-        others = [
-            _alternatives(text, vote)[: call.alternatives]
-            for text, vote in zip(texts, votes, strict=True)
-        ]
-        if isinstance(call.q, list):
-            return Translations(
-                texts,
-                detected_language=[detected] * len(texts) if detected else None,
-                alternatives=others if call.alternatives > 0 else None,
-                details=votes if call.details else None,
-            )
-        return Translation(
-            texts[0],
-            detected_language=detected,
-            alternatives=others[0] if call.alternatives > 0 else None,
-            details=votes[0] if call.details else None,
-        )
+    async def translate(self, assignment: Assignment, texts: Sequence[str]) -> list[Result]:
+        """Translate all the texts within one deadline, or refuse the call.
 
-    async def _results(
-        self, task: str, call: TranslateCall, pair: Pair, scope: str | None
-    ) -> list[Result]:
-        if self.calls_in_hand >= CALLS_AT_ONCE:
-            raise RefusedError(503, "The gateway is busy", _RETRY_AFTER_SECONDS)
-        self.calls_in_hand += 1
+        Neither API has a way to fail one text of a list.
+        """
+        async with aclosing(self._results(assignment, texts)) as arriving:
+            results = [result async for result in arriving]
+        for result in results:
+            refuse_if_failed(result)
+        return results
+
+    async def stream(
+        self, assignment: Assignment, texts: Sequence[str]
+    ) -> AsyncGenerator[Result, None]:
+        """Yield the results as they come, failed ones too. Each portion has its own deadline."""
+        for portion in _portions(texts):
+            async with aclosing(self._results(assignment, portion)) as arriving:
+                async for result in arriving:
+                    yield result
+
+    async def give_feedback(self, assignment: Assignment, text: str, translation: str) -> None:
+        if assignment.pair is None:
+            raise invalid("source and target are the same language")
+        request = _request(assignment, assignment.pair, text)
+        feedback = replace(request, type="feedback", translation=translation)
         try:
-            async with (
-                asyncio.timeout(self._timeout + GRACE_SECONDS),
-                aclosing(self._runner.asubmit(self._requests(task, call, pair, scope))) as results,
-            ):
-                return [result async for result in results]
+            # It has no result, and ends when the runner has taken it.
+            await anext(self._submit([(assignment.task, feedback)]), None)
+        except UsageError as error:
+            raise invalid(str(error).removeprefix("bad request: ")) from error
+
+    def _results(
+        self, assignment: Assignment, texts: Sequence[str]
+    ) -> AsyncGenerator[Result, None]:
+        if assignment.pair is None:
+            return _unchanged(assignment.task, texts)
+        return self._submit(self._requests(assignment, assignment.pair, texts))
+
+    def _requests(
+        self, assignment: Assignment, pair: Pair, texts: Sequence[str]
+    ) -> Iterator[tuple[str, Request]]:
+        """The texts' requests. However late the runner takes one, it has the first's deadline."""
+        due_at = time.monotonic() + self._timeout
+        for text in texts:
+            milliseconds_left = max((due_at - time.monotonic()) * 1000, 1)
+            yield assignment.task, _request(assignment, pair, text, milliseconds_left)
+
+    async def _submit(
+        self, requests: Iterable[tuple[str, Request]]
+    ) -> AsyncGenerator[Result, None]:
+        if self.calls_in_hand >= CALLS_AT_ONCE:
+            raise busy()
+        self.calls_in_hand += 1
+        gives_up_at = asyncio.get_running_loop().time() + self._timeout + GRACE_SECONDS
+        try:
+            async with aclosing(self._runner.asubmit(requests)) as results:
+                while True:
+                    # A timeout around the `yield` would cancel whatever the caller does there.
+                    async with asyncio.timeout_at(gives_up_at):
+                        result = await anext(results, None)
+                    if result is None:
+                        return
+                    yield result
         except TimeoutError as error:
             raise RefusedError(504, f"No translation came in {self._timeout:g} s") from error
         except PipelineError as error:
@@ -91,45 +122,67 @@ class CallTranslator:
         finally:
             self.calls_in_hand -= 1
 
-    def _requests(
-        self, task: str, call: TranslateCall, pair: Pair, scope: str | None
-    ) -> Iterator[tuple[str, Request]]:
-        """The call's texts. However late the runner takes one, it has the call's deadline."""
-        due_at = time.monotonic() + self._timeout
-        for text in call.texts:
-            milliseconds_left = max((due_at - time.monotonic()) * 1000, 1)
-            request = Request(
-                text,
-                pair.source,
-                pair.target,
-                format=call.format,
-                deadline_ms=milliseconds_left,
-                domain=call.domain or None,
-                scope=scope,
-            )
-            yield task, request
+
+def busy() -> RefusedError:
+    return RefusedError(503, "The gateway is busy", _RETRY_AFTER_SECONDS)
 
 
-def _alternatives(chosen: str, vote: Vote) -> list[str]:
-    """The other distinct texts, the most agreed with first, and repaired ones last."""
-
-    def rank(candidate: Candidate) -> tuple[bool, float]:
-        return candidate.repaired, -(candidate.agreement or 0)
-
-    texts: list[str] = []
-    for candidate in sorted(vote.candidates, key=rank):
-        if candidate.text and candidate.text != chosen and candidate.text not in texts:
-            texts.append(candidate.text)
-    return texts
-
-
-def _refusal(error: Failure, candidates: tuple[Candidate, ...]) -> RefusedError:
-    """The HTTP error for a failed result. Never 503, which stops Weblate for half an hour."""
+def refuse_if_failed(result: Result) -> None:
+    """Raise the HTTP error for a failed result. Never 503, which stops Weblate for half an hour."""
+    error = result.error
+    if error is None:
+        return
     if error.code.startswith("unsupported") or error.code == "too_long":
-        return invalid(error.message)
+        raise invalid(error.message)
     message = f"Cannot translate text: {error.message}"
-    if {candidate.error.code for candidate in candidates if candidate.error} == {"too_long"}:
-        return RefusedError(400, message)
+    if {each.error.code for each in result.candidates if each.error} == {"too_long"}:
+        raise RefusedError(400, message)
     if error.retryable:
-        return RefusedError(502, message, _RETRY_AFTER_SECONDS)
-    return RefusedError(500, message)
+        raise RefusedError(502, message, _RETRY_AFTER_SECONDS)
+    raise UntranslatableError(message)
+
+
+def _request(
+    assignment: Assignment, pair: Pair, text: str, deadline_ms: float | None = None
+) -> Request:
+    return Request(
+        text,
+        pair.source,
+        pair.target,
+        format=assignment.format,
+        deadline_ms=deadline_ms,
+        domain=assignment.domain or None,
+        scope=assignment.caller.scope,
+    )
+
+
+async def _unchanged(task: str, texts: Sequence[str]) -> AsyncGenerator[Result, None]:
+    for sequence, text in enumerate(texts):
+        yield Result(
+            task=task,
+            id=sequence,
+            receipt="",
+            sequence=sequence,
+            status="ok",
+            source="",
+            target="",
+            meta=None,
+            text=text,
+            system=None,
+            agreement=None,
+            candidates=(),
+        )
+
+
+def _portions(texts: Sequence[str]) -> Iterator[list[str]]:
+    portion: list[str] = []
+    characters = 0
+    for text in texts:
+        is_full = characters + len(text) > _PORTION_CHARACTERS or len(portion) == TEXTS_PER_CALL
+        if portion and is_full:
+            yield portion
+            portion, characters = [], 0
+        portion.append(text)
+        characters += len(text)
+    if portion:
+        yield portion

@@ -1,0 +1,88 @@
+"""LibreTranslate's routes for texts."""
+
+from aiohttp import web
+
+from polyvote._documents.results import best_first
+from polyvote._gateway.access import Access
+from polyvote._gateway.bodies import (
+    DetectCall,
+    Detection,
+    RefusedError,
+    SuggestCall,
+    TranslateCall,
+    Translation,
+    Translations,
+    Vote,
+    json_response,
+)
+from polyvote._gateway.detection import Detector
+from polyvote._gateway.reading import checked, checked_texts, read_fields
+from polyvote._gateway.translating import Assignment, CallTranslator
+from polyvote_schemas.messages import Result
+
+
+class TextRoutes:
+    def __init__(
+        self, translator: CallTranslator, detector: Detector, access: Access, suggestions: bool
+    ) -> None:
+        self._translator = translator
+        self._detector = detector
+        self._access = access
+        self._takes_suggestions = suggestions
+
+    async def translate(self, request: web.Request) -> web.Response:
+        fields = await read_fields(request)
+        caller = self._access.identify(request, fields.get("api_key"))
+        call = checked(fields, TranslateCall)
+        texts = checked_texts(call.q, self._access.texts_per_minute)
+        self._access.charge(caller, len(texts))
+        pair, detected = self._detector.pair_for(texts, call.source, call.target, call.format)
+        assignment = Assignment(caller, pair, call.task, call.domain, call.format)
+        results = await self._translator.translate(assignment, texts)
+        return json_response(answer_to(call, results, detected))
+
+    async def detect(self, request: web.Request) -> web.Response:
+        fields = await read_fields(request)
+        caller = self._access.identify(request, fields.get("api_key"))
+        texts = checked_texts(checked(fields, DetectCall).q, self._access.texts_per_minute)
+        self._access.charge(caller, len(texts))
+        return json_response([self._detector.detect(texts)])
+
+    async def suggest(self, request: web.Request) -> web.Response:
+        if not self._takes_suggestions:
+            raise RefusedError(403, "Suggestions are disabled on this server.")
+        fields = await read_fields(request)
+        caller = self._access.identify(request, fields.get("api_key"))
+        call = checked(fields, SuggestCall)
+        self._access.charge(caller, 1)
+        pair, _ = self._detector.pair_for([call.q], call.source, call.target, call.format)
+        assignment = Assignment(caller, pair, call.task, call.domain, call.format)
+        await self._translator.give_feedback(assignment, call.q, call.s)
+        return json_response({"success": True})
+
+
+def answer_to(
+    call: TranslateCall, results: list[Result], detected: Detection | None
+) -> Translation | Translations:
+    texts = [result.text or "" for result in results]
+    votes = [Vote.of(result) for result in results]
+    others = [_alternatives(result)[: call.alternatives] for result in results]
+    if isinstance(call.q, list):
+        return Translations(
+            texts,
+            detected_language=[detected] * len(texts) if detected else None,
+            alternatives=others if call.alternatives > 0 else None,
+            details=votes if call.details else None,
+        )
+    return Translation(
+        texts[0],
+        detected_language=detected,
+        alternatives=others[0] if call.alternatives > 0 else None,
+        details=votes[0] if call.details else None,
+    )
+
+
+def _alternatives(result: Result) -> list[str]:
+    """The other candidates' distinct texts, the best first."""
+    texts = dict.fromkeys(candidate.text for candidate in best_first(result.candidates))
+    return [text for text in texts if text and text != result.text]
