@@ -33,6 +33,9 @@ COPY --from=cublas /opt/cuda /opt/cuda
 # Some clusters mount the driver in the second folder.
 ENV LD_LIBRARY_PATH=/opt/cuda/nvidia/cublas/lib:/usr/local/nvidia/lib64
 ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
+# The wheel has no machine code for H100s and later cards. The driver, 570 or later, compiles it at
+# the first decode and keeps it here, since this user has no home and the root may be read-only.
+ENV CUDA_CACHE_PATH=/models/cuda
 
 # Last, so that it is the default.
 FROM runtime AS cpu

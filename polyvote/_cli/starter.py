@@ -1,87 +1,108 @@
 """The ecosystem file that `polyvote init` writes."""
 
 import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from polyvote._cli.starter_models import QUORUM, Model, chosen_from, gigabytes_of, models_for
+from polyvote_schemas import limits
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.languages import Pair
-from polyvote_text.languages import Language, closest_code
-from polyvote_workers.models.m2m100_codes import M2M100_CODES
-from polyvote_workers.models.opus_mt import OpusModel, opus_models
+from polyvote_text.languages import Language
 
-# Two candidates always agree with each other equally, so a vote takes three.
-_QUORUM = 3
-_NOT_IN_NLLB = {"br", "fy"}
+GIGABYTES_A_PAIR = 3.5
 _SHARE = "share = true  # A new task starts from what earlier tasks learned."
+_MEMORY = """\
+# Approved translations, past answers and what was learned. The file holds the texts that you
+# translate, so keep it out of version control.
+[memory]
+path = "polyvote.db\""""
 
 
-class _Model(NamedTuple):
-    hub_name: str
-    note: str
-    tags: tuple[str, ...] = ()
+class Starter(NamedTuple):
+    """A file's text, the size of its download, and its pairs that have too few systems to vote."""
+
+    text: str
+    gigabytes: float
+    short_pairs: list[Pair]
 
 
-_M2M100 = [
-    _Model("facebook/m2m100_1.2B", "M2M-100, 100 languages. About 5 GB to download. Licence: MIT."),
-    _Model("facebook/m2m100_418M", "The smaller M2M-100. About 2 GB to download. Licence: MIT."),
-]
-_NLLB = _Model(
-    "facebook/nllb-200-distilled-600M",
-    "NLLB-200. About 2.5 GB to download. Licence: CC-BY-NC-4.0, so NOT FOR COMMERCIAL USE.",
-)
+def starter_ecosystem(
+    pairs: Sequence[Pair], policy: str, gigabytes_a_pair: float = GIGABYTES_A_PAIR
+) -> Starter:
+    """Three models for each pair, and the others that are known commented out."""
+    chosen: dict[Model, list[Pair]] = {}
+    known: dict[Model, list[Pair]] = {}
+    short_pairs = []
+    for pair in pairs:
+        models = _known_models(pair)
+        for model in models:
+            known.setdefault(model, []).append(pair)
+        for model in (quorum := chosen_from(models, gigabytes_a_pair)):
+            chosen.setdefault(model, []).append(pair)
+        if len(quorum) < QUORUM:
+            short_pairs.append(pair)
+    if len(chosen) > limits.SYSTEMS:
+        raise UsageError(
+            f"these pairs take {len(chosen)} systems, and a file holds {limits.SYSTEMS}; "
+            "divide the targets among several files, with -e"
+        )
+
+    gigabytes, names = gigabytes_of(chosen), dict(_names(known))
+    sections = [
+        f"# The systems that translate {_listed(pairs)}.\n"
+        f"# Their models, about {gigabytes:g} GB in all, are downloaded and converted on first use.",
+        f"[voting]\npolicy = {json.dumps(policy)}\n{_SHARE}",
+        _MEMORY,
+        *(_system(names[model], model, chosen[model]) for model in sorted(chosen)),
+    ]
+    if short_pairs:
+        sections.append(
+            f"# A vote takes {QUORUM} systems. Until you add more, the votes for "
+            f"{_listed(short_pairs)} are all ties."
+        )
+    if spare := sorted(known.keys() - chosen.keys()):
+        sections.append("# To add one of the systems below, remove the # from its table.")
+    sections += [_system(names[model], model, known[model], switched_on=False) for model in spare]
+    return Starter("\n\n".join(sections) + "\n", gigabytes, short_pairs)
 
 
-def starter_ecosystem(pair: Pair, policy: str) -> str:
-    """The three best models known for the pair, and any others commented out."""
+def _known_models(pair: Pair) -> list[Model]:
     if Language.of(pair.source) == Language.of(pair.target):
         raise UsageError(f"{pair}: the source and the target are the same language")
-    models = [_described(model) for model in opus_models(pair)]
-    reads = closest_code(pair.source, M2M100_CODES, any_script=True)
-    if reads and closest_code(pair.target, M2M100_CODES):
-        models += _M2M100
-    if not models:
-        raise UsageError(
-            f"{pair}: no OPUS-MT or M2M-100 model is known for this pair; "
-            "write the ecosystem file yourself, with models that translate it"
-        )
-    chosen, spare = models[:_QUORUM], models[_QUORUM:]
-    if _NOT_IN_NLLB.isdisjoint(Language.of(tag).code for tag in pair):
-        spare.append(_NLLB)
-
-    sections = [
-        f"# The systems that translate {pair}. Models are downloaded and converted on first use.",
-        f"[voting]\npolicy = {json.dumps(policy)}\n{_SHARE}",
-        *(_system(model, pair) for model in chosen),
-    ]
-    if len(chosen) < _QUORUM:
-        sections.append(
-            f"# A vote takes {_QUORUM} systems. Until you add more, the votes are all ties."
-        )
-    if spare:
-        sections.append("# To add one of the systems below, remove the # from its table.")
-    sections += [_system(model, pair, switched_on=False) for model in spare]
-    return "\n\n".join(sections) + "\n"
+    if models := models_for(pair):
+        return models
+    raise UsageError(
+        f"{pair}: no OPUS-MT or M2M-100 model is known for this pair; "
+        "write the ecosystem file yourself, with models that translate it"
+    )
 
 
-def _described(model: OpusModel) -> _Model:
-    if model.is_big:
-        kind, size = "The large OPUS-MT", "Under 1 GB"
-    else:
-        kind, size = "OPUS-MT", "About 300 MB"
-    note = f"{kind}. {size} to download. Licence: Apache-2.0 or CC-BY-4.0; see its model card."
-    return _Model(f"Helsinki-NLP/{model.name}", note, model.tags)
+def _names(known: dict[Model, list[Pair]]) -> Iterator[tuple[Model, str]]:
+    """A system is named for its model, and for its tag too if the model has several here."""
+    systems = Counter(model.hub_name for model in known)
+    for model in known:
+        words = [model.hub_name.partition("/")[2].replace(".", "_")]
+        if systems[model.hub_name] > 1:
+            words += [tag.strip("<>") for tag in model.tags]
+        yield model, "-".join(words).lower()
 
 
-def _system(model: _Model, pair: Pair, *, switched_on: bool = True) -> str:
-    name = model.hub_name.partition("/")[2].lower().replace(".", "_")
+def _listed(pairs: Sequence[Pair]) -> str:
+    return ", ".join(map(str, pairs))
+
+
+def _system(name: str, model: Model, pairs: list[Pair], *, switched_on: bool = True) -> str:
     table = [
         f"[systems.{name}]",
         'engine = "ctranslate2"',
         f'model = "{model.hub_name}"',
-        f'pairs = ["{pair}"]',
+        f"pairs = {json.dumps(list(map(str, pairs)))}",
     ]
     if model.tags:
         table.append(f"tags = {json.dumps(model.tags)}")
     if not switched_on:
         table = [f"# {line}" for line in table]
-    return "\n".join([f"# {model.note}", *table])
+    note = f"{model.description}. About {model.gigabytes:g} GB. Licence: {model.licence}."
+    return "\n".join([f"# {note}", *table])

@@ -13,6 +13,10 @@ class EcosystemError(UsageError):
     """The ecosystem file, or a model or recording that it names, cannot be used."""
 
 
+class DownloadError(EcosystemError):
+    """A model could not be fetched. The pair's other systems may go on without it."""
+
+
 class StorageError(PolyvoteError):
     """The file of `[memory]` cannot be read or written."""
 

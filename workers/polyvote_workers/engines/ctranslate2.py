@@ -13,8 +13,8 @@ from polyvote_workers.engines.drafts import Draft, Reply, assembled
 from polyvote_workers.engines.staged import Capacity, Input, InputPlan, Outputs, StagedEngine
 from polyvote_workers.models.decoding import ATTEMPTS, SENTENCE_TOKENS, UNFINISHED, Decoder
 from polyvote_workers.models.prompts import prompt_for
-from polyvote_workers.models.runtime import load_model
-from polyvote_workers.models.unknowns import matters
+from polyvote_workers.models.runtime import is_given_a_gpu, load_model
+from polyvote_workers.models.unknowns import unspellable
 from polyvote_workers.plans import together
 
 _BATCH_TOKENS = {"cpu": 1024, "cuda": 8192}
@@ -31,6 +31,7 @@ class CTranslate2Engine(StagedEngine):
     def __init__(self, system: CTranslate2System) -> None:
         model = load_model(system)
         self.device = model.device
+        self.is_off_its_gpu = model.device == "cpu" and is_given_a_gpu(system)
         self._tokeniser = model.tokeniser
         self._prompts = {
             pair: prompt_for(model.tokeniser, pair, system.tags) for pair in system.language_pairs()
@@ -72,12 +73,7 @@ class CTranslate2Engine(StagedEngine):
         return Outputs(*self._decoder.decode(sentences, self._prompts[pair], language, attempt))
 
     def unspellable(self, text: str) -> set[str]:
-        # Most texts have none, and a letter with a combining accent is spelled only as a whole.
-        return set(filter(self._loses, set(text))) if self._loses(text) else set()
-
-    def _loses(self, text: str) -> bool:
-        tokeniser = self._tokeniser
-        return any(matters(tokeniser, token) for token in tokeniser.unknown(tokeniser.encode(text)))
+        return unspellable(self._tokeniser, text)
 
     def _segments(self, text: str, language: str) -> list[_Segment]:
         """Cut the text into sentences that the model can take. One that cannot be cut is kept."""

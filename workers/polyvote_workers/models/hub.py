@@ -1,12 +1,15 @@
 """Fetch from the model hub the files that a model needs, and no others."""
 
+import errno
 import re
 import sys
 from pathlib import Path
 
 import huggingface_hub
+from huggingface_hub import constants
+from huggingface_hub.utils import validate_repo_id
 
-from polyvote_schemas.errors import EcosystemError
+from polyvote_schemas.errors import DownloadError, EcosystemError
 from polyvote_workers.models import files
 
 _SMALL_FILES = {
@@ -19,10 +22,16 @@ _SMALL_FILES = {
     *files.TOKENISERS,
 }
 _CONVERTED_VOCABULARY = re.compile(r"(shared|source|target)_vocabulary\.(json|txt)")
+_BY_HAND = "or fetch the model elsewhere and put its folder in `model`"
+_DISK_ERRORS = {errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS}
 
 
 def download(name: str, types: tuple[str, ...] = files.MODEL_TYPES) -> Path:
     """The model's folder in the hub client's own cache."""
+    try:
+        validate_repo_id(name)
+    except ValueError as error:
+        raise files.unusable(f"{name!r} is neither a folder nor a name on the hub") from error
     try:
         return _download(name, types)
     except EcosystemError:
@@ -30,10 +39,32 @@ def download(name: str, types: tuple[str, ...] = files.MODEL_TYPES) -> Path:
     except Exception as error:  # The client's errors share no base across its releases.
         if folder := _downloaded_before(name):
             return folder
-        cause = str(error).strip().partition("\n")[0] or type(error).__name__
-        raise files.unusable(
-            f"{name!r} is not a folder, and the hub did not supply it: {cause}"
-        ) from error
+        raise DownloadError(f"model: {name} cannot be downloaded: {_explained(name, error)}") from error
+
+
+def _explained(name: str, error: Exception) -> str:
+    """What went wrong, and what to do about it."""
+    status = getattr(getattr(error, "response", None), "status_code", None)
+    hub, page = constants.ENDPOINT, f"{constants.ENDPOINT}/{name}"
+    # The hub answers a stranger with 401 for a model that does not exist.
+    if status in (401, 404):
+        return (
+            f"{hub} answered {status}, and no folder has that name. Check its spelling, and set "
+            "HF_TOKEN if the model is private or gated"
+        )
+    if status == 403:
+        return (
+            f"{hub} answered 403. If {page} has terms, accept them and set HF_TOKEN. If a proxy "
+            f"blocks it, set HF_ENDPOINT to a mirror, {_BY_HAND}"
+        )
+    if status:
+        return f"{hub} answered {status}. Try again later, {_BY_HAND}"
+    if constants.HF_HUB_OFFLINE:
+        return f"HF_HUB_OFFLINE is set. Unset it, {_BY_HAND}"
+    cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+    if isinstance(error, OSError) and error.errno in _DISK_ERRORS:
+        return f"{cause}. Set HF_HOME to a folder that can be written and has room"
+    return f"{cause}. Check the network and HTTPS_PROXY, and run again, {_BY_HAND}"
 
 
 def needed_files(offered: list[str]) -> list[str]:
@@ -64,10 +95,7 @@ def _download(name: str, types: tuple[str, ...]) -> Path:
 def _downloaded_before(name: str) -> Path | None:
     for checkpoint in files.CHECKPOINTS:
         for file in (checkpoint, f"{checkpoint}.index.json"):
-            try:
-                path = huggingface_hub.try_to_load_from_cache(name, file)
-            except ValueError:  # Not even the form of a hub name.
-                return None
+            path = huggingface_hub.try_to_load_from_cache(name, file)
             if isinstance(path, str):
                 return Path(path).parent
     return None

@@ -34,8 +34,7 @@ def prompt_for(tokeniser: Tokeniser, pair: Pair, tags: Sequence[str]) -> Prompt:
         source, target = map(_name, pair)
         return Prompt(tokeniser.encode(f"translate {source} to {target}:") + tag_tokens, [])
     if tokeniser.family == "Marian":
-        _warn_of_open_target(tokeniser, pair, tag_tokens)
-        return Prompt(tag_tokens, [])
+        return Prompt(_untagged_target(tokeniser, pair, tag_tokens) + tag_tokens, [])
     pattern = NLLB_LANGUAGE if tokeniser.family == "NLLB" else M2M100_LANGUAGE
     # A model may well read a language in another script, but it writes the one it was taught.
     source = _language_token(tokeniser, pattern, pair.source, any_script=True)
@@ -59,13 +58,21 @@ def _language_token(
     raise EcosystemError(f"pairs: this {tokeniser.family} model has no language {tag!r}")
 
 
-def _warn_of_open_target(tokeniser: Tokeniser, pair: Pair, tag_tokens: list[str]) -> None:
-    """Warn if no tag chooses the target. It is no error: the choice is often among varieties."""
-    choices = set(filter(MARIAN_LANGUAGE.fullmatch, tokeniser.controls))
-    if len(choices) > 1 and choices.isdisjoint(tag_tokens):
+def _untagged_target(tokeniser: Tokeniser, pair: Pair, tag_tokens: list[str]) -> list[str]:
+    """The Marian model's token for the target, if it has one and no tag has chosen.
+
+    Where there is a choice it warns, since that is often among varieties of the language.
+    """
+    choices = sorted(filter(MARIAN_LANGUAGE.fullmatch, tokeniser.controls))
+    if any(token in choices for token in tag_tokens):
+        return []
+    code = closest_code(pair.target, [token.strip("<>") for token in choices])
+    chosen = [f">>{code}<<"] if code else []
+    if len(choices) > 1:
         _log.warning(
             "the Marian model for %s has %d target languages; choose one with tags, such as %s",
             pair,
             len(choices),
-            min(choices),
+            f"{chosen[0]}, which is used until then" if chosen else choices[0],
         )
+    return chosen

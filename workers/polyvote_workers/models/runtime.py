@@ -2,11 +2,13 @@
 
 import contextlib
 import logging
+import os
 import re
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -21,6 +23,9 @@ from polyvote_workers.models.tokeniser import END, Tokeniser
 
 _log = logging.getLogger(__name__)
 _LOADING = threading.Lock()
+_DEVICE_FILES = Path("/dev")
+_NO_DRIVER = "CUDA finds none; check that its driver is version 570 or later"
+_OLD_DRIVER = "this card needs NVIDIA's driver 570 or later, to compile CTranslate2's code"
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,7 @@ def load_model(system: CTranslate2System) -> LoadedModel:
     gpus = 0 if system.device == "cpu" else ctranslate2.get_cuda_device_count()
     if system.device == "cuda" and not gpus:
         raise EcosystemError('device: "cuda" needs an NVIDIA GPU and its driver; none was found')
+    cause = _NO_DRIVER
     if gpus:
         chosen = system.device_index
         indices = (chosen,) if isinstance(chosen, int) else chosen
@@ -54,10 +60,21 @@ def load_model(system: CTranslate2System) -> LoadedModel:
             return _load(system, "cuda", indices)
         except _GpuError as error:
             cause = " ".join(str(error).split())
+            if "PTX" in cause:
+                cause += f" ({_OLD_DRIVER})"
             if system.device == "cuda":
                 raise EcosystemError(f"device: the GPU cannot be used: {cause}") from error
-            _log.warning("%s runs on the CPU, as the GPU cannot be used: %s", system.model, cause)
-    return _load(system, "cpu", (0,))
+    model = _load(system, "cpu", (0,))
+    if is_given_a_gpu(system):
+        _log.warning("%s runs on the CPU, as the GPU cannot be used: %s", system.model, cause)
+    return model
+
+
+def is_given_a_gpu(system: CTranslate2System) -> bool:
+    """Whether the system may use a GPU that is there, even one that its driver hides from CUDA."""
+    if system.device == "cpu" or os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
+        return False
+    return bool(ctranslate2.get_cuda_device_count()) or any(_DEVICE_FILES.glob("nvidia[0-9]*"))
 
 
 def share_out(threads: int) -> tuple[int, int]:

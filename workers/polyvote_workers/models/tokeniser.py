@@ -1,6 +1,7 @@
 """A converted model's vocabulary: text to its tokens, and its tokens to text."""
 
 import re
+from itertools import groupby
 from pathlib import Path
 from typing import Literal
 
@@ -23,6 +24,13 @@ _CONTROL = re.compile(
 )
 # The typographer's hyphens, which few vocabularies have.
 _HYPHEN = re.compile("[\u2010\u2011]")
+# What other punctuation is written as, for a model that does not know it.
+_PLAIN_FORMS = {
+    **dict.fromkeys("\u2012\u2013\u2212", "-"),  # figure dash, en dash, minus
+    **dict.fromkeys("\u2014\u2015", " - "),  # em dash, horizontal bar
+    **dict.fromkeys("‘’‚‛‹›", "'"),
+    **dict.fromkeys("“”„‟«»", '"'),
+}
 _BYTE = re.compile(r"<0x([0-9A-F]{2})>")
 _SENTENCEPIECE_FILES: dict[Family, str] = {
     "T5": "spiece.model",
@@ -47,12 +55,30 @@ class Tokeniser:
 
     def encode(self, text: str) -> list[str]:
         """The text's tokens. Text that looks like a control token is spelled letter by letter."""
-        tokens = split_faithfully(self._subwords, _HYPHEN.sub("-", text))
-        if self.controls.isdisjoint(tokens):
+        text = _HYPHEN.sub("-", text)
+        tokens = self._split(text)
+        plain_forms = {
+            character: form
+            for character in "".join(self.unknown(tokens))
+            if (form := _PLAIN_FORMS.get(character)) and not self.unknown(self._split(form))
+        }
+        return self._split(text.translate(str.maketrans(plain_forms))) if plain_forms else tokens
+
+    def _split(self, text: str) -> list[str]:
+        tokens = split_faithfully(self._subwords, text)
+        if self.controls.isdisjoint(tokens) and self._vocabulary.issuperset(tokens):
             return tokens
+        return [spelled for token in tokens for spelled in self._spelled(token)]
+
+    def _spelled(self, token: str) -> list[str]:
+        """A vocabulary may lack a subword of its tokeniser's, and yet have its characters."""
+        if token in self.controls:
+            return list(token)
+        if token in self._vocabulary:
+            return [token]
         spelled: list[str] = []
-        for token in tokens:
-            spelled += list(token) if token in self.controls else [token]
+        for is_known, characters in groupby(token, self._vocabulary.__contains__):
+            spelled += characters if is_known else ["".join(characters)]
         return spelled
 
     def unknown(self, tokens: list[str]) -> list[str]:
