@@ -52,7 +52,7 @@ def starter_ecosystem(
     gigabytes, names = gigabytes_of(chosen), dict(_names(known))
     sections = [
         f"# The systems that translate {_listed(pairs)}.\n"
-        f"# Their models, about {gigabytes:g} GB in all, are downloaded and converted on first use.",
+        f"# Their models, about {gigabytes:g} GB in all, are downloaded on first use.",
         f"[voting]\npolicy = {json.dumps(policy)}\n{_SHARE}",
         _MEMORY,
         *(_system(names[model], model, chosen[model]) for model in sorted(chosen)),

@@ -1,5 +1,6 @@
 """What calls and answers hold. Names and error texts are LibreTranslate's, which clients match."""
 
+import time
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -13,6 +14,7 @@ BODY_BYTES = 2**20
 FILE_BYTES = 10 * 2**20
 TEXTS_PER_CALL = 500
 TASK_LENGTH = 200
+_DAY_SECONDS = 86_400
 
 TaskName = Annotated[str, Meta(max_length=TASK_LENGTH, description="Calls that learn as one.")]
 Domain = Annotated[str, Meta(max_length=TOKEN_LENGTH, description="Picks the priors.")]
@@ -32,6 +34,13 @@ class UntranslatableError(RefusedError):
 
     def __init__(self, message: str) -> None:
         super().__init__(500, message)
+
+
+class BudgetSpentError(RefusedError):
+    """Every system that could translate a text is at its budget, until the next UTC day."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(429, message, retry_after=int(_DAY_SECONDS - time.time() % _DAY_SECONDS))
 
 
 class MissingKeyError(RefusedError):
@@ -84,9 +93,10 @@ class SuggestCall(PairCall, kw_only=True):
 
 
 class FileCall(PairCall, kw_only=True):
-    """A document, whose name's extension tells its format. `encoding` is polyvote's own."""
+    """A document, whose name's extension tells its format. `format` and `encoding` are our own."""
 
     file: Annotated[Any, Meta(extra_json_schema={"contentMediaType": "application/octet-stream"})]
+    format: Annotated[str, Meta(max_length=TOKEN_LENGTH, description="As `--format`.")] = ""
     encoding: Annotated[str, Meta(max_length=TOKEN_LENGTH, description="If not UTF-8.")] = ""
 
 

@@ -36,10 +36,12 @@ class TextRoutes:
         call = checked(fields, TranslateCall)
         texts = checked_texts(call.q, self._access.texts_per_minute)
         self._access.charge(caller, len(texts))
-        pair, detected = self._detector.pair_for(texts, call.source, call.target, call.format)
+        pair, detected = self._detector.pair_for(
+            texts, call.source, call.target, is_html=call.format == "html"
+        )
         assignment = Assignment(caller, pair, call.task, call.domain, call.format)
         results = await self._translator.translate(assignment, texts)
-        return json_response(answer_to(call, results, detected))
+        return json_response(_answer_to(call, results, detected))
 
     async def detect(self, request: web.Request) -> web.Response:
         fields = await read_fields(request)
@@ -55,13 +57,15 @@ class TextRoutes:
         caller = self._access.identify(request, fields.get("api_key"))
         call = checked(fields, SuggestCall)
         self._access.charge(caller, 1)
-        pair, _ = self._detector.pair_for([call.q], call.source, call.target, call.format)
+        pair, _ = self._detector.pair_for(
+            [call.q], call.source, call.target, is_html=call.format == "html"
+        )
         assignment = Assignment(caller, pair, call.task, call.domain, call.format)
         await self._translator.give_feedback(assignment, call.q, call.s)
         return json_response({"success": True})
 
 
-def answer_to(
+def _answer_to(
     call: TranslateCall, results: list[Result], detected: Detection | None
 ) -> Translation | Translations:
     texts = [result.text or "" for result in results]

@@ -9,7 +9,13 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from polyvote._gateway.access import Caller
-from polyvote._gateway.bodies import TEXTS_PER_CALL, RefusedError, UntranslatableError, invalid
+from polyvote._gateway.bodies import (
+    TEXTS_PER_CALL,
+    BudgetSpentError,
+    RefusedError,
+    UntranslatableError,
+    invalid,
+)
 from polyvote._runners.runner import Runner
 from polyvote_schemas.errors import PipelineError, UsageError
 from polyvote_schemas.languages import Pair
@@ -135,8 +141,11 @@ def refuse_if_failed(result: Result) -> None:
     if error.code.startswith("unsupported") or error.code == "too_long":
         raise invalid(error.message)
     message = f"Cannot translate text: {error.message}"
-    if {each.error.code for each in result.candidates if each.error} == {"too_long"}:
+    causes = {each.error.code for each in result.candidates if each.error}
+    if causes == {"too_long"}:
         raise RefusedError(400, message)
+    if causes == {"over_budget"}:
+        raise BudgetSpentError(message)
     if error.retryable:
         raise RefusedError(502, message, _RETRY_AFTER_SECONDS)
     raise UntranslatableError(message)

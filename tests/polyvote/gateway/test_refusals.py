@@ -91,7 +91,7 @@ def test_no_value_of_a_field_is_the_servers_fault(gateway, fields):
 
 @pytest.mark.parametrize(
     ("method", "path", "status"),
-    [("GET", "/nothing", 404), ("GET", "/translate", 405), ("POST", "/translate_file", 403)],
+    [("GET", "/nothing", 404), ("GET", "/translate", 405), ("POST", "/suggest", 403)],
 )
 def test_other_routes_answer_in_json_too(gateway, method, path, status):
     response = gateway.http.request(method, path)

@@ -21,3 +21,27 @@ def test_a_new_task_starts_from_what_its_own_key_taught(tmp_path):
         untaught = expertise(api_key="bob")
         assert len(untaught) == 1
         assert expertise() == untaught != expertise(api_key="ann")
+
+
+def test_a_suggestion_is_approved_for_its_own_key_alone(systems):
+    ecosystem = systems.path.with_name("remembering.toml")
+    ecosystem.write_text(systems.path.read_text() + '[memory]\npath = "suggested.db"\n')
+    with Gateway(ecosystem, "--suggestions") as gateway:
+
+        def suggest(q, s, **fields):
+            call = {"q": q, "s": s, "source": "en", "target": "fr", "api_key": "ann", **fields}
+            return gateway.http.post("/suggest", data=call)
+
+        assert gateway.http.get("/frontend/settings").json()["suggestions"]
+        assert suggest("Sign out", "Se déconnecter").json() == {"success": True}
+        answers = [
+            gateway.translate("Sign out", target="fr", api_key=key).json()["translatedText"]
+            for key in ("ann", "bob", None)
+        ]
+        assert answers == ["Se déconnecter", "en>fr Sign out", "en>fr Sign out"]
+        for refused in [
+            suggest("Sign out", ""),
+            suggest("Sign out", "Sign out", target="en"),
+            suggest("Sign out", "x" * 70_000),
+        ]:
+            assert refused.status_code == 400

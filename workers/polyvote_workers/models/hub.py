@@ -39,7 +39,9 @@ def download(name: str, types: tuple[str, ...] = files.MODEL_TYPES) -> Path:
     except Exception as error:  # The client's errors share no base across its releases.
         if folder := _downloaded_before(name):
             return folder
-        raise DownloadError(f"model: {name} cannot be downloaded: {_explained(name, error)}") from error
+        raise DownloadError(
+            f"model: {name} cannot be downloaded: {_explained(name, error)}"
+        ) from error
 
 
 def _explained(name: str, error: Exception) -> str:

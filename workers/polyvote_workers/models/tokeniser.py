@@ -77,8 +77,9 @@ class Tokeniser:
         if token in self._vocabulary:
             return [token]
         spelled: list[str] = []
-        for is_known, characters in groupby(token, self._vocabulary.__contains__):
-            spelled += characters if is_known else ["".join(characters)]
+        for is_known, group in groupby(token, self._vocabulary.__contains__):
+            characters = "".join(group)
+            spelled += list(characters) if is_known else [characters]
         return spelled
 
     def unknown(self, tokens: list[str]) -> list[str]:
