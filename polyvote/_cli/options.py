@@ -10,6 +10,7 @@ from typing import Any, NoReturn, get_args
 
 from polyvote._cli.monitoring import Monitor
 from polyvote._runners.client import DEFAULT_TIMEOUT
+from polyvote_schemas import limits
 from polyvote_schemas.connection import DEFAULT_PREFIX, Connection
 from polyvote_schemas.ecosystem import Ecosystem, PolicyName
 from polyvote_schemas.ecosystem_file import load_ecosystem
@@ -76,6 +77,17 @@ def positive_number(written: str) -> float:
 def language(written: str) -> str:
     if not is_tag(written):
         raise argparse.ArgumentTypeError(f"{written!r} is not a language tag such as de or pt-BR")
+    return written
+
+
+def languages(written: str) -> list[str]:
+    """Language tags with commas between them."""
+    return [language(tag.strip()) for tag in written.split(",")]
+
+
+def scope(written: str) -> str:
+    if not (0 < len(written) <= limits.TOKEN_LENGTH and written.isprintable()):
+        raise argparse.ArgumentTypeError(f"is 1 to {limits.TOKEN_LENGTH} printable characters")
     return written
 
 

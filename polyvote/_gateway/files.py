@@ -3,9 +3,9 @@
 import asyncio
 from contextlib import aclosing
 from pathlib import PurePath, PureWindowsPath
+from urllib.parse import quote
 
 from aiohttp import web
-from aiohttp.helpers import content_disposition_header
 
 from polyvote._documents.document import Document
 from polyvote._documents.formats import EXTENSIONS, format_named, read_file
@@ -62,12 +62,11 @@ class FileRoutes:
         download = self._downloads.get(request.match_info["id"])
         if download is None:
             raise RefusedError(404, "The file is not here, or no longer; translate it again")
+        name = quote(download.name, safe="", errors="replace")
         # Never of its own type: a browser would run a page's scripts as the gateway's.
         headers = {
             "Content-Type": "application/octet-stream",
-            "Content-Disposition": content_disposition_header(
-                "attachment", params={"filename": download.name}
-            ),
+            "Content-Disposition": f"attachment; filename*=UTF-8''{name}",
             "Cache-Control": "no-store",
         }
         return web.Response(body=download.content, headers=headers)

@@ -70,7 +70,7 @@ def _answer_to(
 ) -> Translation | Translations:
     texts = [result.text or "" for result in results]
     votes = [Vote.of(result) for result in results]
-    others = [_alternatives(result)[: call.alternatives] for result in results]
+    others = [alternatives_to(result)[: call.alternatives] for result in results]
     if isinstance(call.q, list):
         return Translations(
             texts,
@@ -86,7 +86,7 @@ def _answer_to(
     )
 
 
-def _alternatives(result: Result) -> list[str]:
+def alternatives_to(result: Result) -> list[str]:
     """The other candidates' distinct texts, the best first."""
     texts = dict.fromkeys(candidate.text for candidate in best_first(result.candidates))
     return [text for text in texts if text and text != result.text]

@@ -50,7 +50,7 @@ _KINDS = (
     deepl_bodies.DeepLError,
 )
 _OBJECT = {"type": "object"}
-_TAKES_A_KEY = {"security": [{}, {"bearer": []}, {"deepl": []}]}
+_TAKES_A_KEY: dict[str, object] = {"security": [{}, {"bearer": []}, {"deepl": []}]}
 
 _Json = dict[str, Any]
 

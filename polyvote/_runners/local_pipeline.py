@@ -58,8 +58,18 @@ class LocalPipeline:
         self._is_changing = False
         self._to_abandon: list[int] = []
 
-    def load(self, name: str, generation: int) -> None:
-        """Load the system in this thread, unless it is loaded. Only those who need it wait."""
+    def load(self, pairs: Iterable[Pair], generation: int) -> None:
+        """Load the pairs' systems in this thread. Only those who need one wait for it."""
+        groups = [self._rules.systems_by_pair[pair] for pair in pairs]
+        # A download that has failed is tried again only for a pair that has nothing else.
+        hopeful = [[name for name in names if name not in self._missing] or names for names in groups]
+        loaded = load_available(hopeful, partial(self._load, generation))
+        with self._lock:
+            self._require_open(generation)
+            for name in set().union(*groups) - loaded.keys() - self._loaded:
+                self._missing.add(name)
+
+    def _load(self, generation: int, name: str) -> None:
         with self._loading[name]:
             self._require_open(generation)
             if name in self._loaded:
@@ -70,6 +80,7 @@ class LocalPipeline:
                 self._require_open(generation)
                 self._scheduler.serve(system, partial(self._take_answers, name))
                 self._loaded.add(name)
+                self._missing.discard(name)
 
     def accept(self, submissions: list[Submission], generation: int) -> dict[int, Awaited]:
         """Return what each submission's caller waits on, by its offset."""

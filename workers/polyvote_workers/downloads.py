@@ -1,23 +1,25 @@
 """Go on without a system whose model cannot be downloaded, where its pairs have others."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from polyvote_schemas.errors import DownloadError
 from polyvote_schemas.languages import Pair
+from polyvote_schemas.messages import Failure
+from polyvote_workers.engines.engine import Decoded
 
 _log = logging.getLogger(__name__)
 _Loaded = TypeVar("_Loaded")
 
 
 def load_available(
-    systems_by_pair: Mapping[Pair, Sequence[str]], load: Callable[[str], _Loaded]
+    systems_of_pairs: Iterable[Sequence[str]], load: Callable[[str], _Loaded]
 ) -> dict[str, _Loaded]:
-    """Load the pairs' systems, and warn of those left out. A pair that has none is an error."""
+    """Load each pair's systems, and warn of those left out. A pair that has none is an error."""
     loaded: dict[str, _Loaded] = {}
     errors: dict[str, DownloadError] = {}
-    for names in systems_by_pair.values():
+    for names in systems_of_pairs:
         for name in names:
             if name not in loaded and name not in errors:
                 try:
@@ -27,5 +29,15 @@ def load_available(
         if names and loaded.keys().isdisjoint(names):
             raise errors[names[0]]
     for name, failure in errors.items():
-        _log.warning("going on without %s, since %s", name, failure)
+        _log.warning("going on without %s. %s", name, failure)
     return loaded
+
+
+class MissingModel:
+    """Stands where no worker can be absent. It fails at once, so that the vote asks another."""
+
+    device = "none"
+
+    def translate(self, texts: Sequence[str], pair: Pair) -> Decoded:
+        failure = Failure("not_downloaded", "its model could not be downloaded", retryable=True)
+        return Decoded([failure] * len(texts))

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from polyvote_schemas import limits
 from polyvote_schemas.ecosystem import Memory, OpenAISystem, Protection, RecordedSystem, System
-from polyvote_schemas.errors import EcosystemError
+from polyvote_schemas.errors import DownloadError, EcosystemError
 from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Failure
 from polyvote_schemas.work import Answer, Job
@@ -67,7 +67,8 @@ def _named_engine(name: str, system: System, meter: Meter) -> Engine:
     try:
         return load_engine(name, system, meter)
     except EcosystemError as error:
-        raise EcosystemError(f"systems.{name}.{error}") from error
+        kind = DownloadError if isinstance(error, DownloadError) else EcosystemError
+        raise kind(f"systems.{name}.{error}") from error
 
 
 class LoadedSystem:

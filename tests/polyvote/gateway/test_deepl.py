@@ -49,8 +49,8 @@ def test_each_text_is_detected_by_itself(client):
         ),
         (
             {"tag_handling": "xml", "ignore_tags": "keep"},
-            '<a><t>Tom &amp; <x id="0"></x></t><t>Run <keep>it now</keep></t></a>',
-            '<a><t>en&gt;fr Tom &amp; <x id="0"></x></t><t>en&gt;fr Run <keep>it now</keep></t></a>',
+            '<a><t>Tom &amp; <x id="0"></x></t><t>Go <keep>on</keep></t></a>',
+            '<a><t>en&gt;fr Tom &amp; <x id="0"></x></t><t>en&gt;fr Go <keep>on</keep></t></a>',
         ),
         (
             {"tag_handling": "xml", "splitting_tags": ["s"]},

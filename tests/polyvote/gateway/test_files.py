@@ -36,7 +36,7 @@ def test_a_file_keeps_its_structure(gateway, name, content, translation):
 
 def test_the_download_is_an_attachment_under_the_files_own_name(gateway):
     headers = translated(gateway, "C:\\Letters\\letter.html", "<p>Hi</p>").headers
-    assert headers["Content-Disposition"] == 'attachment; filename="letter_fr.html"'
+    assert headers["Content-Disposition"] == "attachment; filename*=UTF-8''letter_fr.html"
     assert headers["Content-Type"] == "application/octet-stream"
     assert gateway.http.get("/download_file/0123").status_code == 404
 

@@ -208,8 +208,9 @@ def test_the_keyboard_is_enough_and_a_phone_is_wide_enough(page, gateway):
     assert page["#text"].get_property("value") == page.translation
 
     page.translate("never")
-    is_in_view = """const box = arguments[0].getBoundingClientRect(), root = document.documentElement;
-        return box.top >= 0 && box.bottom <= innerHeight + 1 && root.scrollWidth <= root.clientWidth"""
+    is_in_view = """const box = arguments[0].getBoundingClientRect();
+        const { scrollWidth, clientWidth } = document.documentElement;
+        return box.top >= 0 && box.bottom <= innerHeight + 1 && scrollWidth <= clientWidth"""
     assert page.browser.execute_script(is_in_view, page["#error"])
     page.browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
 

@@ -6,8 +6,9 @@ import pytest
 
 from polyvote import Translator
 from polyvote._gateway.access import Caller
-from polyvote._gateway.bodies import RefusedError, TranslateCall
-from polyvote._gateway.translating import CALLS_AT_ONCE, CallTranslator
+from polyvote._gateway.bodies import RefusedError
+from polyvote._gateway.libretranslate import alternatives_to
+from polyvote._gateway.translating import CALLS_AT_ONCE, Assignment, CallTranslator
 from polyvote_schemas.languages import Pair
 from tests.support.services import completion, table
 
@@ -18,9 +19,10 @@ def translator_of(folder, services):
     return CallTranslator(Translator(folder / "remote.toml"), timeout=120)
 
 
-def translate(translator, q, **fields):
-    call = TranslateCall(q=q, source="en", target="de", **fields)
-    return translator.translate(call, Caller("owner", "account"), Pair("en", "de"), None)
+async def translate(translator, text):
+    assignment = Assignment(Caller("owner", "account"), Pair("en", "de"))
+    [result] = await translator.translate(assignment, [text])
+    return result
 
 
 def test_a_repaired_candidate_is_the_last_alternative(serve, tmp_path):
@@ -28,8 +30,8 @@ def test_a_repaired_candidate_is_the_last_alternative(serve, tmp_path):
     translator = translator_of(
         tmp_path, [serve(lambda _, a=answer: completion(a)) for answer in answers]
     )
-    answer = asyncio.run(translate(translator, "Good night", alternatives=2))
-    assert [answer.translated_text, *answer.alternatives] == [*answers[1:], "Gute Nacht"]
+    answer = asyncio.run(translate(translator, "Good night"))
+    assert [answer.text, *alternatives_to(answer)] == [*answers[1:], "Gute Nacht"]
 
 
 def test_a_call_past_those_in_hand_is_refused_and_they_are_answered(serve, tmp_path):
@@ -43,7 +45,7 @@ def test_a_call_past_those_in_hand_is_refused_and_they_are_answered(serve, tmp_p
             await translate(translator, "b")
         assert refused.value.status == 503
         service.released.set()
-        assert {answer.translated_text for answer in await asyncio.gather(*held)} == {"A"}
-        assert (await translate(translator, "b")).translated_text == "B"
+        assert {answer.text for answer in await asyncio.gather(*held)} == {"A"}
+        assert (await translate(translator, "b")).text == "B"
 
     asyncio.run(crowd())

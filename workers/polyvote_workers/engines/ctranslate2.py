@@ -13,7 +13,7 @@ from polyvote_workers.engines.drafts import Draft, Reply, assembled
 from polyvote_workers.engines.staged import Capacity, Input, InputPlan, Outputs, StagedEngine
 from polyvote_workers.models.decoding import ATTEMPTS, SENTENCE_TOKENS, UNFINISHED, Decoder
 from polyvote_workers.models.prompts import prompt_for
-from polyvote_workers.models.runtime import is_given_a_gpu, load_model
+from polyvote_workers.models.runtime import load_model
 from polyvote_workers.models.unknowns import unspellable
 from polyvote_workers.plans import together
 
@@ -31,7 +31,6 @@ class CTranslate2Engine(StagedEngine):
     def __init__(self, system: CTranslate2System) -> None:
         model = load_model(system)
         self.device = model.device
-        self.is_off_its_gpu = model.device == "cpu" and is_given_a_gpu(system)
         self._files_state = model.files_state
         self._tokeniser = model.tokeniser
         self._prompts = {

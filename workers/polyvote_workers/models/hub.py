@@ -7,7 +7,7 @@ from pathlib import Path
 
 import huggingface_hub
 from huggingface_hub import constants
-from huggingface_hub.utils import validate_repo_id
+from huggingface_hub.errors import HFValidationError
 
 from polyvote_schemas.errors import DownloadError, EcosystemError
 from polyvote_workers.models import files
@@ -29,11 +29,9 @@ _DISK_ERRORS = {errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS}
 def download(name: str, types: tuple[str, ...] = files.MODEL_TYPES) -> Path:
     """The model's folder in the hub client's own cache."""
     try:
-        validate_repo_id(name)
-    except ValueError as error:
-        raise files.unusable(f"{name!r} is neither a folder nor a name on the hub") from error
-    try:
         return _download(name, types)
+    except HFValidationError as error:
+        raise files.unusable(f"{name!r} is not a folder, nor a name on the hub") from error
     except EcosystemError:
         raise
     except Exception as error:  # The client's errors share no base across its releases.
