@@ -8,7 +8,7 @@ from polyvote_text.markup.passage import Passage
 from polyvote_text.markup.unit import Unit
 
 
-@dataclass
+@dataclass(eq=False)
 class Line:
     """A unit of plain text. It has no markup, and can be written as soon as it is translated."""
 
@@ -43,6 +43,8 @@ class Message:
     # A bilingual file's wording is a translation. It has units of its own, and says who made it.
     wording_units: Sequence[Unit] = ()
     is_draft: bool | None = None
+    # Its own entry, with the translator's comments. `sync` gives it that of the file it replaces.
+    entry: object = None
 
 
 class Document(NamedTuple):
@@ -50,7 +52,7 @@ class Document(NamedTuple):
 
     `written` gives the file, in which a unit that has accepted no translation is as it was.
     Plain text has none, since each of its lines is written by itself.
-    `messages` holds every unit. Without any, `sync` takes each unit for a message.
+    `messages` holds every unit. Plain text gets its own from `with_messages`.
     """
 
     units: Sequence[Unit | Line]
