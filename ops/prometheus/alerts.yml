@@ -115,3 +115,21 @@ groups:
         annotations:
           summary: "The pipeline shows an operator's mistake: {{ $labels.kind }}."
           action: Run polyvote status, which says what to do.
+
+      # Every replica knows what all have spent.
+      - alert: PolyvoteBudgetRunningOut
+        expr: |
+          max by (job, system) (polyvote_worker_spent_today)
+            / (max by (job, system) (polyvote_worker_budget_per_day) > 0) >= 0.8
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.system }} has spent {{ $value | humanizePercentage }} of today's budget."
+          action: Run polyvote usage. At the cap, the other systems carry on until 00:00 UTC.
+
+      - alert: PolyvoteOffItsGpu
+        expr: polyvote_worker_off_gpu == 1
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.system }} on {{ $labels.instance }} has a GPU, but runs on the CPU."
+          action: Read why in the worker's log. Check the driver's version, and CUDA_CACHE_PATH.

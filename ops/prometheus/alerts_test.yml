@@ -205,3 +205,35 @@ tests:
             exp_annotations:
               summary: "The pipeline shows an operator's mistake: partitions_differ."
               action: Run polyvote status, which says what to do.
+
+  - name: two replicas near one budget, and another system far from its own
+    interval: 1m
+    input_series:
+      - {series: 'polyvote_worker_spent_today{job="p", instance="a", system="chat"}', values: 0+1x20}
+      - {series: 'polyvote_worker_spent_today{job="p", instance="b", system="chat"}', values: 0+1x20}
+      - {series: 'polyvote_worker_budget_per_day{job="p", instance="a", system="chat"}', values: 20x20}
+      - {series: 'polyvote_worker_spent_today{job="p", instance="a", system="deepl"}', values: 1x20}
+      - {series: 'polyvote_worker_budget_per_day{job="p", instance="a", system="deepl"}', values: 5x20}
+    alert_rule_test:
+      - {alertname: PolyvoteBudgetRunningOut, eval_time: 15m}
+      - alertname: PolyvoteBudgetRunningOut
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: {job: p, system: chat, severity: warning}
+            exp_annotations:
+              summary: chat has spent 90% of today's budget.
+              action: Run polyvote usage. At the cap, the other systems carry on until 00:00 UTC.
+
+  - name: one worker falls back to the CPU
+    interval: 1m
+    input_series:
+      - {series: 'polyvote_worker_off_gpu{job="p", instance="a", system="opus"}', values: 1x5}
+      - {series: 'polyvote_worker_off_gpu{job="p", instance="b", system="opus"}', values: 0x5}
+    alert_rule_test:
+      - alertname: PolyvoteOffItsGpu
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {job: p, instance: a, system: opus, severity: warning}
+            exp_annotations:
+              summary: opus on a has a GPU, but runs on the CPU.
+              action: Read why in the worker's log. Check the driver's version, and CUDA_CACHE_PATH.

@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+from functools import partial
 from pathlib import Path
 
 from polyvote._cli import options
@@ -10,11 +11,15 @@ from polyvote._cli.priors_file import names_policy, write_scores
 from polyvote._evaluation.advice import COMMITTEE_HINT
 from polyvote._output.failures import SystemFailures
 from polyvote._runners.one_system import decode_all, served_pair
+from polyvote_schemas.ecosystem import Ecosystem
 from polyvote_schemas.ecosystem_file import load_ecosystem
 from polyvote_schemas.errors import PolyvoteError, UsageError
+from polyvote_schemas.languages import Pair
+from polyvote_schemas.messages import Failure
 from polyvote_schemas.priors import PriorsKey
 from polyvote_schemas.work import Outcome
 from polyvote_streams.voting.calibration import calibrated, reference_scores
+from polyvote_workers.downloads import load_available
 
 _log = logging.getLogger("polyvote")
 _FEW_LINES = 20
@@ -57,10 +62,7 @@ def _calibrate(arguments: argparse.Namespace) -> int:
             "--reference ranks any number"
         )
     sample = read_sample(arguments.sample, arguments.reference, arguments.max_lines)
-    outcomes = {
-        system: [answer.outcome for answer in decode_all(ecosystem, system, pair, sample.sources)]
-        for system in systems
-    }
+    outcomes, _ = load_available([systems], partial(_outcomes_of, ecosystem, pair, sample))
     tables = _tables(sample, outcomes, pair.target)
     key = PriorsKey(pair, arguments.domain)
     sets_policy = bool(sample.references) and not names_policy(path)
@@ -81,6 +83,15 @@ def _calibrate(arguments: argparse.Namespace) -> int:
     if ecosystem.voting.policy != _POLICY and not sets_policy:
         _log.warning('%s ignores %s: set policy = "%s"', ecosystem.voting.policy, kinds, _POLICY)
     return 0
+
+
+def _outcomes_of(ecosystem: Ecosystem, pair: Pair, sample: Sample, system: str) -> list[Outcome]:
+    outcomes = [answer.outcome for answer in decode_all(ecosystem, system, pair, sample.sources)]
+    for outcome in outcomes:
+        # The lines that it was not asked would count as lines that it failed.
+        if isinstance(outcome, Failure) and outcome.code == "over_budget":
+            raise PolyvoteError(f"no score was written: {outcome.message}")
+    return outcomes
 
 
 def _tables(sample: Sample, outcomes: _Outcomes, target: str) -> dict[str, dict[str, float]]:

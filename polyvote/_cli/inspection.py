@@ -2,17 +2,15 @@
 
 import argparse
 import logging
-from collections.abc import Iterable, Sequence
 from contextlib import closing
 from typing import Any
 
 import msgspec
-from rich.console import Console
-from rich.table import Column, Table
 
 from polyvote._cli import options
 from polyvote._kafka.status import read_status
 from polyvote._kafka.stored_tasks import StoredTask
+from polyvote._output.table import print_table
 from polyvote_schemas.ecosystem import Voting
 from polyvote_schemas.ecosystem_file import overridden
 from polyvote_schemas.errors import PipelineError
@@ -44,12 +42,12 @@ def _status(arguments: argparse.Namespace) -> int:
         return 0
     print(f"agents: {status.agents or 'none running'}\n")
     workers = ((system, count or "none") for system, count in status.workers.items())
-    _print_table(["system", "workers"], workers)
+    print_table(["system", "workers"], workers)
     topics = (
         (name, topic.partitions or "missing", topic.records, topic.lag)
         for name, topic in status.topics.items()
     )
-    _print_table(["topic", "partitions", "records", "lag"], topics)
+    print_table(["topic", "partitions", "records", "lag"], topics)
     for mistake in status.mistakes:
         print(f"warning: {mistake.message}")
     return 0
@@ -67,7 +65,7 @@ def _inspect(arguments: argparse.Namespace) -> int:
         heading = "partition {partition}, {policy}: {results} results, {waiting} waiting\n"
         print(heading.format_map(state))
         columns = ["system", "pair", "expertise", "uncertainty", "asked", "chosen"]
-        _print_table(columns, ([row[name] for name in columns] for row in state["systems"]))
+        print_table(columns, ([row[name] for name in columns] for row in state["systems"]))
     return 0
 
 
@@ -109,20 +107,3 @@ def _forget(arguments: argparse.Namespace) -> int:
         else:
             _log.info("erased the task")
     return 0
-
-
-def _print_table(names: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    numbers = (Column(name, justify="right") for name in names[1:])
-    table = Table(names[0], *numbers, box=None, pad_edge=False)
-    for row in rows:
-        table.add_row(*map(_cell, row))
-    # Wide, so that a name is never cut short when the output is piped.
-    Console(markup=False, emoji=False, highlight=False, width=300).print(table, "")
-
-
-def _cell(value: object) -> str:
-    if value is None:
-        return "-"
-    if isinstance(value, float):
-        return f"{value:.3f}"
-    return str(value)

@@ -4,6 +4,7 @@ import argparse
 import logging
 import signal
 import sys
+from pathlib import Path
 
 from polyvote._cli import options
 from polyvote._cli.mistake_watch import MistakeWatch
@@ -17,7 +18,9 @@ from polyvote_schemas.ecosystem import Ecosystem
 from polyvote_schemas.errors import UsageError
 from polyvote_streams import metrics
 from polyvote_streams.tasks.rules import Rules
-from polyvote_workers.loaded_system import load_system
+from polyvote_workers.downloads import load_available
+from polyvote_workers.loaded_system import LoadedSystem, load_system
+from polyvote_workers.service.usage_topic import UsageTopic
 from polyvote_workers.service.worker import Worker
 
 _log = logging.getLogger("polyvote")
@@ -62,12 +65,14 @@ def _add_topic_options(parser: options.Parser) -> None:
 
 
 def _topics(arguments: argparse.Namespace) -> int:
+    ecosystem = options.ecosystem_of(arguments)
     created = topics.create_topics(
         options.connection_of(arguments),
-        options.ecosystem_of(arguments).systems,
+        ecosystem.systems,
         arguments.partitions,
         arguments.replication,
         arguments.retention_hours,
+        has_memory=ecosystem.memory is not None,
     )
     _log.info("created %s", ", ".join(created) or "no topic: all exist")
     return 0
@@ -117,10 +122,17 @@ def _new_agent(ecosystem: Ecosystem, connection: Connection) -> list[Service]:
 
 def _new_worker(ecosystem: Ecosystem, connection: Connection, names: list[str]) -> Service:
     needed = [connection.candidates, *map(connection.jobs, names)]
-    topics.require_topics(connection, needed)
-    systems = [
-        load_system(name, ecosystem.systems[name], ecosystem.protection, ecosystem.memory)
-        for name in names
-    ]
+    memory = ecosystem.memory
+    topics.require_topics(connection, [*needed, connection.usage] if memory else needed)
+    usage = UsageTopic(connection, Path(memory.path)) if memory else None
+
+    def load(name: str) -> LoadedSystem:
+        exchange = usage.exchange if usage else None
+        return load_system(name, ecosystem.systems[name], ecosystem.protection, memory, exchange)
+
+    by_pair = ecosystem.systems_by_pair().values()
+    systems, _ = load_available(
+        ([name for name in each if name in names] for each in by_pair), load
+    )
     with as_pipeline_errors(connection):
-        return Worker(systems, connection, ecosystem.voting.heartbeat_seconds)
+        return Worker(systems.values(), connection, ecosystem.voting.heartbeat_seconds, usage)

@@ -45,15 +45,23 @@ def aligned_topics(connection: Connection) -> list[str]:
     ]
 
 
+def memory_topics(connection: Connection) -> list[str]:
+    """Those that only `[memory]` needs. Each is compacted, and has one partition."""
+    return [connection.usage]
+
+
 def create_topics(
     connection: Connection,
     systems: Iterable[str],
     partitions: int | None = None,
     replication: int | None = None,
     retention_hours: float = DEFAULT_RETENTION_HOURS,
+    *,
+    has_memory: bool = False,
 ) -> list[str]:
     """Create those that are missing, and return their names. Existing topics stay as they are."""
-    wanted = all_topics(connection, systems)
+    of_memory = memory_topics(connection) if has_memory else []
+    wanted = all_topics(connection, systems) + of_memory
     with administer(connection) as admin:
         existing = admin.partition_counts()
         count = _aligned_count(connection, existing) or partitions or DEFAULT_PARTITIONS
@@ -66,7 +74,7 @@ def create_topics(
         copies = replication or min(admin.broker_count(), 3)
         for name in missing:
             settings = _settings(connection, name, copies, retention_hours)
-            _create(admin, name, count, copies, settings)
+            _create(admin, name, 1 if name in of_memory else count, copies, settings)
         # A broker learns of a new topic a moment after the controller has made it.
         for _ in range(100):
             if admin.partition_counts().keys() >= set(missing):
@@ -98,7 +106,7 @@ def _create(admin: Admin, name: str, partitions: int, copies: int, settings: _Se
 def _settings(connection: Connection, topic: str, copies: int, retention_hours: float) -> _Settings:
     # So that a write which was acknowledged outlives the loss of any one broker.
     replicas = {"min.insync.replicas": "2"} if copies >= 3 else {}
-    if topic == connection.changelog:
+    if topic in (connection.changelog, *memory_topics(connection)):
         return _Settings({"cleanup.policy": "compact"}, replicas, _CHANGELOG_SEGMENTS)
     is_for_users = topic in (connection.requests, connection.results, connection.rejected)
     hours = retention_hours if is_for_users else min(retention_hours, _WORK_RETENTION_HOURS)

@@ -65,8 +65,7 @@ class _EmbeddedCall(Call[int]):
             if request.type == "feedback":
                 raise UsageError(f"bad request: {pair.message}")
         elif pair not in self._loaded_pairs:
-            for system in self._rules.systems_by_pair[pair]:
-                self._pipeline.load(system, self._generation)
+            self._pipeline.load([pair], self._generation)
             self._loaded_pairs.add(pair)
 
     def _start(self, submissions: list[Submission]) -> dict[int, Awaited]:
@@ -81,5 +80,4 @@ class LoadedTranslator(Translator):
 
     def __init__(self, ecosystem: Path, **overrides: Any) -> None:
         super().__init__(ecosystem, **overrides)
-        for system in self._rules.system_names:
-            self._pipeline.load(system, self._pipeline.generation)
+        self._pipeline.load(self._rules.systems_by_pair, self._pipeline.generation)

@@ -10,7 +10,7 @@ import itertools
 import math
 import threading
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import Future
 from functools import partial
 
@@ -21,14 +21,16 @@ from polyvote._memory.runner_memory import RunnerMemory
 from polyvote._runners.call import Awaited
 from polyvote._runners.submission import Submission
 from polyvote_schemas.ecosystem import Ecosystem
-from polyvote_schemas.errors import UsageError
+from polyvote_schemas.errors import DownloadError, UsageError
+from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Result
 from polyvote_streams import metrics
 from polyvote_streams.tasks.dispatcher import Dispatcher, Outbox
 from polyvote_streams.tasks.intake import read_entry
 from polyvote_streams.tasks.pool import Pool
 from polyvote_streams.tasks.rules import Rules
-from polyvote_workers.loaded_system import load_system
+from polyvote_workers.downloads import MissingModel, load_available
+from polyvote_workers.loaded_system import LoadedSystem, load_system
 from polyvote_workers.scheduling.scheduler import Scheduler
 from polyvote_workers.scheduling.waiting import Finished, JobGroup
 
@@ -48,6 +50,7 @@ class LocalPipeline:
         self._memory = RunnerMemory(ecosystem.memory, rules, pool) if ecosystem.memory else None
         self._scheduler = Scheduler()
         self._loaded: set[str] = set()
+        self._missing: dict[str, DownloadError] = {}
         self._loading = {system: threading.Lock() for system in ecosystem.systems}
         self._offsets = itertools.count()
         self._awaited: dict[int, Awaited] = {}
@@ -60,27 +63,36 @@ class LocalPipeline:
 
     def load(self, pairs: Iterable[Pair], generation: int) -> None:
         """Load the pairs' systems in this thread. Only those who need one wait for it."""
-        groups = [self._rules.systems_by_pair[pair] for pair in pairs]
-        # A download that has failed is tried again only for a pair that has nothing else.
-        hopeful = [[name for name in names if name not in self._missing] or names for names in groups]
-        loaded = load_available(hopeful, partial(self._load, generation))
+        groups = []
+        for pair in pairs:
+            names = self._rules.systems_by_pair[pair]
+            # Each was warned of once. It is an error only for a pair that has no other.
+            groups.append([name for name in names if name not in self._missing] or names)
+        _, errors = load_available(groups, partial(self._load, generation))
         with self._lock:
             self._require_open(generation)
-            for name in set().union(*groups) - loaded.keys() - self._loaded:
-                self._missing.add(name)
+            for name in errors.keys() - self._loaded:
+                self._missing[name] = errors[name]
+                its_pairs = self._ecosystem.systems[name].language_pairs()
+                self._serve(LoadedSystem(name, MissingModel(), its_pairs))
 
     def _load(self, generation: int, name: str) -> None:
         with self._loading[name]:
             self._require_open(generation)
+            if name in self._missing:
+                raise self._missing[name]
             if name in self._loaded:
                 return
             settings, protection = self._ecosystem.systems[name], self._ecosystem.protection
             system = load_system(name, settings, protection, self._ecosystem.memory)
             with self._lock:
                 self._require_open(generation)
-                self._scheduler.serve(system, partial(self._take_answers, name))
-                self._loaded.add(name)
-                self._missing.discard(name)
+                self._serve(system)
+
+    def _serve(self, system: LoadedSystem) -> None:
+        if system.name not in self._loaded:
+            self._scheduler.serve(system, partial(self._take_answers, system.name))
+            self._loaded.add(system.name)
 
     def accept(self, submissions: list[Submission], generation: int) -> dict[int, Awaited]:
         """Return what each submission's caller waits on, by its offset."""
@@ -126,6 +138,7 @@ class LocalPipeline:
             self._scheduler.stop()
             self._scheduler = Scheduler()
             self._loaded = set()
+            self._missing = {}
         if self._memory:
             with self._lock:
                 self._memory.close()

@@ -63,7 +63,7 @@ _ERROR_CODES = (
     "unsupported_pair",
     "unsupported_type",
 )
-_NOT_THE_SYSTEMS_FAULT = ("deadline_exceeded", "text_omitted")
+_NOT_THE_SYSTEMS_FAULT = ("deadline_exceeded", "over_budget", "text_omitted")
 
 
 def start_at_zero(rules: Rules) -> None:

@@ -70,7 +70,9 @@ class Pipeline:
         self._readers = {}
 
     def create_topics(self, partitions=4):
-        create_topics(self.connection, load_ecosystem(self.ecosystem).systems, partitions)
+        ecosystem = load_ecosystem(self.ecosystem)
+        has_memory = ecosystem.memory is not None
+        create_topics(self.connection, ecosystem.systems, partitions, has_memory=has_memory)
 
     def admin(self):
         return closing(KafkaAdminClient(bootstrap_servers=self.broker.address))

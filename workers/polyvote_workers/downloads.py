@@ -15,7 +15,7 @@ _Loaded = TypeVar("_Loaded")
 
 def load_available(
     systems_of_pairs: Iterable[Sequence[str]], load: Callable[[str], _Loaded]
-) -> dict[str, _Loaded]:
+) -> tuple[dict[str, _Loaded], dict[str, DownloadError]]:
     """Load each pair's systems, and warn of those left out. A pair that has none is an error."""
     loaded: dict[str, _Loaded] = {}
     errors: dict[str, DownloadError] = {}
@@ -30,7 +30,7 @@ def load_available(
             raise errors[names[0]]
     for name, failure in errors.items():
         _log.warning("going on without %s. %s", name, failure)
-    return loaded
+    return loaded, errors
 
 
 class MissingModel:

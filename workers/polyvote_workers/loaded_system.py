@@ -104,6 +104,7 @@ class LoadedSystem:
         self._source_tokens = metrics.TOKENS.labels(name, "source")
         self._target_tokens = metrics.TOKENS.labels(name, "target")
         metrics.DEVICE.labels(name, engine.device).set(1)
+        metrics.OFF_GPU.labels(name)
 
     def answer(self, jobs: Sequence[Job]) -> list[Answer]:
         """One answer for each job, in order, from this thread and with no scheduler."""

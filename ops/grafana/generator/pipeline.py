@@ -1,15 +1,20 @@
-"""The dashboard for whoever runs the pipeline: latency, flow, failures and workers."""
+"""The dashboard for whoever runs the pipeline: latency, flow, failures, workers and the bill."""
 
 from grafana_foundation_sdk.models.dashboard import Dashboard
 
-from ops.grafana.generator.layout import Panel, assemble, bars, over_time
-from ops.grafana.generator.promql import JOB, Series
+from ops.grafana.generator.layout import SHARE, Panel, assemble, bars, over_time
+from ops.grafana.generator.promql import JOB, Series, ratio
 
 _ALL = Series()
 
 
 def dashboard() -> Dashboard:
-    sections = {"Latency and flow": _flow(), "Failures": _failures(), "Workers": _workers()}
+    sections = {
+        "Latency and flow": _flow(),
+        "Failures": _failures(),
+        "Workers": _workers(),
+        "The bill": _bill(),
+    }
     return assemble("pipeline", sections)
 
 
@@ -115,3 +120,28 @@ def _workers() -> list[list[Panel]]:
         "bytes",
     )
     return [[busy, decode_time, batch], [devices, tokens, errors, memory]]
+
+
+def _bill() -> list[list[Panel]]:
+    # Every replica knows what all have spent, so these are not summed.
+    spent, budget = (
+        f"max by (system) ({_ALL.named(gauge)})"
+        for gauge in ("worker_spent_today", "worker_budget_per_day")
+    )
+    against_budget = over_time(
+        "Spent today",
+        "Since 00:00 UTC, in the currency of the prices, and the budget that stops it.",
+        {"{{system}}": spent, "{{system}} budget": budget},
+    )
+    used = bars(
+        "Share of the budget spent",
+        "At 100%, a system is not asked again before 00:00 UTC.",
+        {"{{system}}": ratio(spent, budget)},
+        SHARE,
+    )
+    calls = over_time(
+        "Calls a second",
+        "Calls to a service, or texts that a worker decoded itself. Cache hits are no calls.",
+        {"{{system}}": _ALL.rise("worker_calls_total", "system")},
+    )
+    return [[against_budget, used, calls]]

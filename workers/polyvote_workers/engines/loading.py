@@ -1,6 +1,7 @@
 """Make the engine that a system's settings ask for."""
 
 from polyvote_schemas.ecosystem import PythonSystem, RecordedSystem, RemoteSystem, System
+from polyvote_workers import metrics
 from polyvote_workers.engines.engine import Engine
 from polyvote_workers.engines.python import PythonEngine
 from polyvote_workers.engines.recorded import RecordedEngine
@@ -20,5 +21,8 @@ def load_engine(name: str, system: System, meter: Meter) -> Engine:
 
         return RemoteTexts(load_remote(name, system, meter), system.concurrency)
     from polyvote_workers.engines.ctranslate2 import CTranslate2Engine
+    from polyvote_workers.models.runtime import is_given_a_gpu
 
-    return CTranslate2Engine(system)
+    engine = CTranslate2Engine(system)
+    metrics.OFF_GPU.labels(name).set(engine.device == "cpu" and is_given_a_gpu(system))
+    return engine

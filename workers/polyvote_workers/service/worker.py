@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterable
-from concurrent.futures import FIRST_EXCEPTION, wait
+from concurrent.futures import FIRST_EXCEPTION, Future, wait
 from contextlib import closing
 from functools import partial
 
@@ -18,12 +18,14 @@ from polyvote_schemas.work import Heartbeat
 from polyvote_workers.loaded_system import LoadedSystem
 from polyvote_workers.models.cores import usable_cores
 from polyvote_workers.service.job_consumer import JobConsumer
+from polyvote_workers.service.usage_topic import UsageTopic
 
 _log = logging.getLogger(__name__)
 # How long a broker may be away, or one batch may take, before the worker exits.
 _PATIENCE_SECONDS = 300.0
 _STUCK_BATCH_SECONDS = 900.0
 _OUT_OF_TOUCH_SECONDS = 10.0
+_USAGE_SECONDS = 2.0
 
 
 class Worker:
@@ -32,7 +34,9 @@ class Worker:
         systems: Iterable[LoadedSystem],
         connection: Connection,
         heartbeat_seconds: float,
+        usage: UsageTopic | None = None,
     ) -> None:
+        self._usage = usage
         self._connection = connection
         self._heartbeat_seconds = heartbeat_seconds
         self._producer = KafkaProducer(
@@ -64,13 +68,22 @@ class Worker:
             return all(thread.done() for thread in running)
 
         beating = in_background(partial(self._beat, have_all_ended))
+        sharing = in_background(partial(self._share_usage, running))
         while True:
-            for ended in wait([*running, beating], 0.2, FIRST_EXCEPTION).done:
+            for ended in wait([*running, beating, sharing], 0.2, FIRST_EXCEPTION).done:
                 ended.result()
             if have_all_ended():
+                wait([sharing], _USAGE_SECONDS)
                 return
             if trouble := self._trouble():
                 raise PipelineError(trouble)
+
+    def _share_usage(self, running: list[Future[None]]) -> None:
+        """Share it now and then, and once more after the last job."""
+        is_over = False
+        while self._usage and not is_over:
+            is_over = not wait(running, _USAGE_SECONDS).not_done
+            self._usage.try_to_exchange()
 
     def _trouble(self) -> str | None:
         now = time.monotonic()

@@ -81,19 +81,27 @@ class Meter:
             return call
         try:
             with self._admitting:
-                if self._store.spent(call.day, self._system) >= self._budget * (1 - _ROUNDING):
-                    return self._over_budget(call.day)
-                self._store.add(call.day, self._system, self._usage_of(call))
-                try:
-                    self._exchange()
-                except PolyvoteError:
-                    self._store.add(call.day, self._system, self._usage_of(call, sign=-1))
-                    raise
+                is_admitted = self._admit(call, self._store, self._budget * (1 - _ROUNDING))
         except PolyvoteError as error:
             message = f"not asked while its spending cannot be counted: {error}"
             self._trouble.report(message)
             return Failure("unavailable", message, retryable=True)
-        return call
+        return call if is_admitted else self._over_budget(call.day)
+
+    def _admit(self, call: Call, store: UsageStore, budget: float) -> bool:
+        """Count the call, unless the budget was spent before it."""
+        if store.spent(call.day, self._system) >= budget:
+            return False
+        usage, is_admitted = self._usage_of(call), False
+        store.add(call.day, self._system, usage)
+        try:
+            self._exchange()
+            # Only now is it known what other replicas have spent since the last call.
+            is_admitted = store.spent(call.day, self._system) - usage.money < budget
+        finally:
+            if not is_admitted:
+                store.add(call.day, self._system, self._usage_of(call, sign=-1))
+        return is_admitted
 
     def end(self, call: Call, input_tokens: int = 0, output_tokens: int = 0) -> None:
         """The call was charged for, or may have been."""
