@@ -46,7 +46,8 @@ def run(broker, tmp_path_factory):
     folder = tmp_path_factory.mktemp("monitored")
     recordings = record(folder)
     both = recordings.path.read_text().replace('["en:de"]', '["en:de", "en:fr"]', 4)
-    recordings.path.write_text(both)
+    priced = "[systems.best]\nprice.million_characters = 1\nbudget_per_day = 5\n"
+    recordings.path.write_text(both.replace("[systems.best]\n", priced) + "\n[memory]\n")
     with ExitStack() as stack:
         pipeline = Pipeline(broker, folder)
         stack.callback(pipeline.close)

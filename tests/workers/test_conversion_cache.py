@@ -135,7 +135,7 @@ def test_a_missing_folder_or_repository_gets_one_line(tmp_path, monkeypatch):
 
     monkeypatch.setattr(huggingface_hub, "list_repo_files", not_found)
     assert refusal(tmp_path / "absent") == f"model: {tmp_path / 'absent'} is not a folder"
-    assert refusal("someone/absent").endswith("the hub did not supply it: 404 Not Found")
+    assert "cannot be downloaded: 404 Not Found. Check the" in refusal("someone/absent")
 
 
 @pytest.mark.parametrize(

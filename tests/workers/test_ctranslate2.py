@@ -6,12 +6,14 @@ from unittest.mock import MagicMock
 
 import ctranslate2
 import pytest
+from prometheus_client import REGISTRY
 
 from polyvote_schemas.errors import EcosystemError
 from polyvote_schemas.languages import Pair
 from polyvote_workers.engines.ctranslate2 import CTranslate2Engine
 from polyvote_workers.engines.drafts import Draft
 from polyvote_workers.engines.engine import Decoded
+from polyvote_workers.loaded_system import load_system
 from polyvote_workers.models import runtime
 from polyvote_workers.models.runtime import load_model
 from tests.workers.systems import EN_DE, T5_SMALL, system
@@ -191,8 +193,9 @@ def gpu_without_cublas(monkeypatch):
 
 @pytest.mark.usefixtures("gpu_without_cublas")
 def test_a_gpu_that_cannot_decode_shows_at_load(caplog):
-    engine = CTranslate2Engine(system(T5_SMALL, device="auto", compute_type="int8"))
-    assert engine.device == "cpu"
+    loaded = load_system("fallen", system(T5_SMALL, device="auto", compute_type="int8"))
+    assert loaded.device == "cpu"
+    assert REGISTRY.get_sample_value("polyvote_worker_off_gpu", {"system": "fallen"}) == 1
     assert "libcublas.so.12" in caplog.text
     with pytest.raises(EcosystemError, match=r"^device: .*libcublas"):
         CTranslate2Engine(system(T5_SMALL, device="cuda", compute_type="int8"))

@@ -7,6 +7,7 @@ from polyvote_schemas.ecosystem_file import load_ecosystem
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.languages import Pair
 from polyvote_workers.models.m2m100_codes import M2M100_CODES
+from tests.support.processes import polyvote
 
 M2M = ["m2m100_1.2B", "m2m100_418M"]
 
@@ -20,20 +21,22 @@ def load(tmp_path):
     return load
 
 
-def starter(pair):
-    return starter_ecosystem(Pair.parse(pair), "voting-1")
+def starter(*pairs, **options):
+    return starter_ecosystem(list(map(Pair.parse, pairs)), "voting-1", **options).text
 
 
 @pytest.mark.parametrize(
     ("pair", "expected"),
     [
-        ("en:de", ["opus-mt-en-de", *M2M]),
-        ("eng:de-AT", ["opus-mt-en-de", *M2M]),
-        ("en:fr", ["opus-mt-tc-big-en-fr", "opus-mt-en-fr", M2M[0]]),
-        ("en:pt-BR", ["opus-mt-tc-big-en-pt", *M2M]),
+        ("en:de", ["opus-mt-en-de", M2M[1], "t5-base"]),
+        ("eng:de-AT", ["opus-mt-en-de", M2M[1], "t5-base"]),
+        ("en:fr", ["opus-mt-tc-big-en-fr", "opus-mt-en-fr", M2M[1]]),
+        ("en:pt-BR", ["opus-mt-tc-big-en-pt", M2M[1], "opus-mt-en-ROMANCE"]),
         ("zh-Hant:en", ["opus-mt-zh-en", *M2M]),
         ("no:en", ["opus-mt-tc-big-gmq-en", *M2M]),
         ("de:fr", ["opus-mt-de-fr", *M2M]),
+        ("en:ja", [*M2M, "opus-mt-en-mul"]),
+        ("en:sr-Latn", ["opus-mt-en-sla"]),
         ("ko:sw", M2M),
     ],
 )
@@ -44,9 +47,35 @@ def test_models_are_chosen_for_the_pair(load, pair, expected):
     assert ecosystem.voting.policy == "voting-1"
 
 
-@pytest.mark.parametrize(("target", "tag"), [("zh", ">>cmn_Hans<<"), ("zh-TW", ">>cmn_Hant<<")])
-def test_a_model_with_several_targets_gets_its_tag(load, target, tag):
-    assert load(starter(f"en:{target}")).systems["opus-mt-en-zh"].tags == (tag,)
+@pytest.mark.parametrize(
+    ("target", "model", "token"),
+    [
+        ("zh", "en-zh", "cmn_Hans"),
+        ("zh-TW", "en-zh", "cmn_Hant"),
+        ("pt", "tc-big-en-pt", "por"),
+        ("pt-BR", "tc-big-en-pt", "pob"),
+        ("et", "tc-big-en-et", "est"),
+        ("lv", "tc-big-en-lv", "lav"),
+        ("ro", "tc-big-en-ro", "ron"),
+        ("vi", "en-vi", "vie"),
+        ("sr-Latn", "en-sla", "srp_Latn"),
+    ],
+)
+def test_a_model_with_several_targets_gets_its_tag(load, target, model, token):
+    assert load(starter(f"en:{target}")).systems[f"opus-mt-{model}"].tags == (f">>{token}<<",)
+
+
+def test_a_larger_download_takes_the_larger_model(load):
+    assert "m2m100_1_2b" in load(starter("en:de", gigabytes_a_pair=10)).systems
+
+
+def test_several_targets_share_models_and_the_download_is_stated(tmp_path):
+    done = polyvote("init", "--to", "de,fr", "--to", "pt,pt-BR", cwd=tmp_path)
+    assert "about 4.9 GB in all" in done.stderr
+    ecosystem = load_ecosystem(tmp_path / "polyvote.toml")
+    assert [len(systems) for systems in ecosystem.systems_by_pair().values()] == [3] * 4
+    assert len(ecosystem.systems["m2m100_418m"].pairs) == 4
+    assert ecosystem.memory
 
 
 def test_it_says_when_there_are_too_few_systems_to_vote():

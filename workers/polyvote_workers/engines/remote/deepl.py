@@ -16,6 +16,8 @@ from polyvote_workers.usage.meter import Meter
 # A whole request may have 128 KiB, which its parameters share.
 _LIST_BYTES = 100_000
 _QUOTA_EXCEEDED = 456
+# In DeepL's words, and in those of our own gateway.
+_BAD_TEXT = ("parsing failed", "Cannot translate text")
 # As a target, English and Portuguese need a variety.
 _CODES = {
     "en": "en-US",
@@ -44,7 +46,7 @@ def _cause_of(answer: ErrorAnswer) -> Cause | None:
     if answer.status == 403 and answer.words.startswith("Wrong endpoint"):
         return Cause.SETTINGS
     if answer.status == 400:
-        return Cause.TEXT if "parsing failed" in answer.words else Cause.SETTINGS
+        return Cause.TEXT if any(words in answer.words for words in _BAD_TEXT) else Cause.SETTINGS
     return None
 
 
