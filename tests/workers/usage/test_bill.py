@@ -66,7 +66,7 @@ def test_every_real_call_counts_and_no_other(serve, tmp_path):
         return completion(call.text.upper())  # which damages a placeholder
 
     paid = serve(answer)
-    path = write(tmp_path, paid)
+    path = write(tmp_path, paid, serve(shout))
     with Translator(path) as translator:
         for text in ["Hello {name}, come in.", "One.", "One.", "Refused."]:
             translator.translate(text, **EN_DE)
@@ -75,7 +75,7 @@ def test_every_real_call_counts_and_no_other(serve, tmp_path):
     polyvote("calibrate", "sample", "--reference", "sample", cwd=tmp_path)
     sent = [call.text for call in paid.calls]
     assert (sent[2:], "X1" in sent[1]) == (["One.", "Refused.", "Two.", "Three."], True)
-    [line] = usage_of(path)
+    _, line = usage_of(path)
     assert (line["calls"], line["cache_hits"], line["money"]) == (5, 1, 5)
 
 
