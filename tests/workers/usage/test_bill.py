@@ -67,7 +67,7 @@ def test_every_real_call_counts_and_no_other(serve, tmp_path):
 
     paid = serve(answer)
     path = write(tmp_path, paid, serve(shout))
-    with Translator(path) as translator:
+    with Translator(path, policy="voting-2-real") as translator:
         for text in ["Hello {name}, come in.", "One.", "One.", "Refused."]:
             translator.translate(text, **EN_DE)
         translator.feedback("Two.", "Zwei.", **EN_DE)
