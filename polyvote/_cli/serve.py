@@ -23,7 +23,7 @@ _KEYS_VARIABLE = "POLYVOTE_API_KEYS"
 
 
 def add_commands(commands: options.Commands) -> None:
-    parser = commands.add("serve", _serve, "Serve LibreTranslate's HTTP API, and a front page.")
+    parser = commands.add("serve", _serve, "Serve LibreTranslate's and DeepL's APIs, and a page.")
     parser.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
     parser.add_argument(
         "--port",
@@ -44,6 +44,11 @@ def add_commands(commands: options.Commands) -> None:
         default=6000,
         metavar="N",
         help="texts a minute for each key, or else each address (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--suggestions",
+        action="store_true",
+        help="take /suggest as feedback, which with [memory] approves it in the key's scope",
     )
     options.add_runner(parser, timeout_help="after which a call gets the best candidates so far")
 
@@ -66,7 +71,8 @@ def _serve(arguments: argparse.Namespace) -> int:
         _log.warning("whoever can reach %s may translate; see --api-keys", host)
     runner = _runner(arguments, arguments.timeout + GRACE_SECONDS)
     translator = CallTranslator(runner, arguments.timeout)
-    gateway = Gateway(translator, languages, Access(keys, arguments.rate_limit, is_loopback(host)))
+    access = Access(keys, arguments.rate_limit, is_loopback(host))
+    gateway = Gateway(translator, languages, access, arguments.suggestions)
     monitor.services.append(gateway)
     show_libraries(True)
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from polyvote_schemas import limits
 from polyvote_schemas.ecosystem import Memory, OpenAISystem, Protection, RecordedSystem, System
-from polyvote_schemas.errors import EcosystemError
+from polyvote_schemas.errors import DownloadError, EcosystemError
 from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Failure
 from polyvote_schemas.work import Answer, Job
@@ -67,7 +67,8 @@ def _named_engine(name: str, system: System, meter: Meter) -> Engine:
     try:
         return load_engine(name, system, meter)
     except EcosystemError as error:
-        raise EcosystemError(f"systems.{name}.{error}") from error
+        kind = DownloadError if isinstance(error, DownloadError) else EcosystemError
+        raise kind(f"systems.{name}.{error}") from error
 
 
 class LoadedSystem:
@@ -103,6 +104,7 @@ class LoadedSystem:
         self._source_tokens = metrics.TOKENS.labels(name, "source")
         self._target_tokens = metrics.TOKENS.labels(name, "target")
         metrics.DEVICE.labels(name, engine.device).set(1)
+        metrics.OFF_GPU.labels(name)
 
     def answer(self, jobs: Sequence[Job]) -> list[Answer]:
         """One answer for each job, in order, from this thread and with no scheduler."""

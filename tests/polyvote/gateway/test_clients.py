@@ -2,6 +2,7 @@
 
 import jsonschema
 import pytest
+from deep_translator import LibreTranslator
 from libretranslatepy import LibreTranslateAPI
 from openapi_spec_validator import validate
 
@@ -18,6 +19,12 @@ def test_libretranslatepy(guarded):
     assert client.translate(FRENCH, "auto", "en") == f"fr>en {FRENCH}"
     assert client.detect("Hello World")[0]["language"] == "en"
     assert {"code": "fr", "name": "French", "targets": ["en"]} in client.languages()
+
+
+def test_deep_translator_sends_a_long_text_in_the_query(guarded):
+    client = LibreTranslator("fr", "en", api_key="bob", custom_url=f"{guarded.url}/")
+    text = "Посылка пришла. " * 300 + "Конец."
+    assert client.translate(text) == f"fr>en {text}"
 
 
 def test_weblate_finds_both_languages_and_sends_a_list_with_an_empty_key(gateway):
@@ -85,12 +92,12 @@ def test_a_task_learns_across_calls_as_it_does_in_a_translator(gateway, systems)
     ]
 
 
-def test_alternatives_are_the_other_candidates_by_agreement(gateway, systems):
+def test_alternatives_are_the_other_candidates_the_best_first(gateway, systems):
     answer = gateway.translate(systems.sources[:20], alternatives=1, details=True).json()
     assert any(answer["alternatives"])
     for text, alternatives, vote in zip(*answer.values(), strict=True):
         others = [candidate for candidate in vote["candidates"] if candidate["text"] != text]
-        others.sort(key=lambda candidate: -candidate["agreement"])
+        others.sort(key=lambda each: (len(each.get("warnings", [])), -each["agreement"]))
         assert alternatives == [candidate["text"] for candidate in others[:1]]
 
 
@@ -154,7 +161,15 @@ def test_answers_fit_the_openapi_description(gateway, systems):
         gateway.translate("never", target="fr"),
         gateway.translate(""),
         gateway.http.post("/detect", json={"q": FRENCH}),
+        gateway.http.post("/v2/translate", json={"text": [FRENCH], "target_lang": "EN"}),
+        gateway.http.post("/v2/translate", json={"text": [FRENCH]}),
+        gateway.http.post(
+            "/translate_file",
+            data={"source": "en", "target": "fr"},
+            files={"file": ("a.txt", "Hi")},
+        ),
         *map(gateway.http.get, ["/languages", "/health", "/frontend/settings"]),
+        *map(gateway.http.get, ["/v2/languages", "/v2/usage"]),
     ]:
         [operation] = description["paths"][response.url.path].values()
         content = operation["responses"][str(response.status_code)]["content"]

@@ -1,0 +1,134 @@
+"""LibreTranslate's routes for documents: one takes a file, and the other gives its translation."""
+
+import asyncio
+from contextlib import aclosing
+from pathlib import PurePath, PureWindowsPath
+from urllib.parse import quote
+
+from aiohttp import web
+
+from polyvote._documents.document import Document
+from polyvote._documents.formats import EXTENSIONS, format_named, read_file
+from polyvote._documents.results import apply_result
+from polyvote._gateway.access import Access, Caller
+from polyvote._gateway.bodies import (
+    FailedUnit,
+    FileCall,
+    RefusedError,
+    TranslatedFile,
+    invalid,
+    json_response,
+)
+from polyvote._gateway.detection import Detector
+from polyvote._gateway.downloads import Download, Downloads
+from polyvote._gateway.languages import Languages
+from polyvote._gateway.reading import FOR_A_FILE, checked, read_fields
+from polyvote._gateway.translating import Assignment, CallTranslator, busy, refuse_if_failed
+from polyvote_schemas.errors import UsageError
+from polyvote_schemas.messages import Result
+from polyvote_schemas.text_files import Encoding
+
+SUPPORTED_EXTENSIONS = [extension for group in EXTENSIONS.values() for extension in group]
+# A document takes many times its size in memory.
+_FILES_AT_ONCE = 8
+_NAME_LENGTH = 150
+
+
+class FileRoutes:
+    def __init__(
+        self, translator: CallTranslator, detector: Detector, languages: Languages, access: Access
+    ) -> None:
+        self._translator = translator
+        self._detector = detector
+        self._languages = languages
+        self._access = access
+        self._downloads = Downloads()
+        self._room = asyncio.Semaphore(_FILES_AT_ONCE)
+
+    async def translate(self, request: web.Request) -> web.Response:
+        fields = await read_fields(request, FOR_A_FILE)
+        caller = self._access.identify(request, fields.get("api_key"))
+        call = checked(fields, FileCall)
+        if not isinstance(call.file, web.FileField):
+            raise invalid("file must be a named file of a multipart/form-data body")
+        if self._room.locked():
+            raise busy()
+        async with self._room:
+            download, failures = await self._translated(call, caller)
+        path = f"/download_file/{self._downloads.add(download)}"
+        return json_response(TranslatedFile(_origin(request) + path, failures))
+
+    async def download(self, request: web.Request) -> web.Response:
+        download = self._downloads.get(request.match_info["id"])
+        if download is None:
+            raise RefusedError(404, "The file is not here, or no longer; translate it again")
+        name = quote(download.name, safe="", errors="replace")
+        # Never of its own type: a browser would run a page's scripts as the gateway's.
+        headers = {
+            "Content-Type": "application/octet-stream",
+            "Content-Disposition": f"attachment; filename*=UTF-8''{name}",
+            "Cache-Control": "no-store",
+        }
+        return web.Response(body=download.content, headers=headers)
+
+    async def _translated(
+        self, call: FileCall, caller: Caller
+    ) -> tuple[Download, list[FailedUnit]]:
+        target = self._languages.listed_as(call.target)
+        if target is None:
+            raise RefusedError(400, f"{call.target} is not supported")
+        # Some clients send a whole path, with either kind of slash.
+        name = PurePath(PureWindowsPath(call.file.filename).name[-_NAME_LENGTH:])
+        content = await asyncio.to_thread(call.file.file.read)
+        document = await asyncio.to_thread(_read, call, name, content, target)
+        texts = list(dict.fromkeys(unit.text for unit in document.units))
+        self._access.charge(caller, max(len(texts), 1))
+        pair, _ = self._detector.pair_for(texts, call.source, call.target)
+        failures = []
+        if pair:
+            assignment = Assignment(caller, pair, call.task, call.domain, is_document=True)
+            results = await self._results(assignment, texts)
+            failures = await asyncio.to_thread(_apply, document, results)
+            content = await asyncio.to_thread(document.content)
+        return Download(f"{name.stem}_{target}{name.suffix}", content), failures
+
+    async def _results(self, assignment: Assignment, texts: list[str]) -> dict[str, Result]:
+        """Each text's result. The call is refused if a later one could do better, or all failed."""
+        results = []
+        async with aclosing(self._translator.stream(assignment, texts)) as arriving:
+            async for result in arriving:
+                if result.error and result.error.retryable:
+                    refuse_if_failed(result)
+                results.append(result)
+        by_text = dict(zip(texts, results, strict=True))
+        of_words = [result for text, result in by_text.items() if text.strip()]
+        if of_words and all(result.error for result in of_words):
+            refuse_if_failed(of_words[0])
+        return by_text
+
+
+def _read(call: FileCall, name: PurePath, content: bytes, target: str) -> Document:
+    format = format_named(call.format) if call.format else None
+    if format and format not in EXTENSIONS:
+        raise RefusedError(400, f"{call.format} format is not supported")
+    if not format and name.suffix.lower() not in SUPPORTED_EXTENSIONS:
+        raise invalid("file format not supported")
+    try:
+        encoding = Encoding.given(call.encoding or None, "the field encoding")
+        return read_file(str(name), content, target, format=format, encoding=encoding)
+    except UsageError as error:
+        raise invalid(str(error).replace("--format", "the field format")) from error
+
+
+def _apply(document: Document, results: dict[str, Result]) -> list[FailedUnit]:
+    failures = []
+    for unit in document.units:
+        if error := apply_result(unit, results[unit.text]).error:
+            failures.append(FailedUnit(unit.line, error.message))
+    return failures
+
+
+def _origin(request: web.Request) -> str:
+    """The gateway's address as the caller knows it. Only that caller is shown it."""
+    is_secure = request.headers.get("X-Forwarded-Proto", "").startswith("https")
+    return f"{'https' if is_secure else 'http'}://{request.host}"
