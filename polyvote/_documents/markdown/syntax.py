@@ -23,7 +23,7 @@ _KEPT = re.compile(
     rf"{SHORTCODE} | (?-x:{blocks.ATTRIBUTES}) |"
     r"""
     \{\{[^{}]*\}\}                                      # templates
-    | \+\+[\w-]+(?:\+[\w-]+)*\+\+                       # keys
+    | \+\+[\w-]+(?:\+(?:[\w-]+|"[^"\n]+"))*\+\+           # keys
     | \[\[[^\[\]]+\]\] | \[\^[^\[\]\s]+\]               # wiki links, and footnotes
     | (?<!\w):[a-z][\w+-]*:(?!\w)                       # emoji
     | \$\$[^$]+\$\$ | (?<!\w)\$[^\s$](?:[^$]*[^\s$])?\$(?!\w)   # mathematics

@@ -22,7 +22,7 @@ def assert_only_words_change(source, format):
         '1. word\n\n    ???+ note "word"\n\n        word\n',
         "word\nword\n:   word\n\n    word\n:   word\n",
         ":::tip word\n\nword\n\n:::\n::: warning word\nword\n:::\n:::a[word]{#b}\n:::",
-        "/// note | word\n    open: true\n\nword\n///",
+        "/// note | ## word\n    open: true\n\nword\n///",
         "::: package.module\n  options:\n    a: b\n\nword",
         "> [!tip]- word\n> word",
         '[TOC]\n\n--8<-- "a.md"\n\n--8<--\na.md\n--8<--\n\n*[HTML]: Markup',
