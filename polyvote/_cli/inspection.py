@@ -2,17 +2,19 @@
 
 import argparse
 import logging
-from collections.abc import Iterable, Sequence
+import time
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 import msgspec
-from rich.console import Console
-from rich.table import Column, Table
 
 from polyvote._cli import options
 from polyvote._kafka.status import read_status
 from polyvote._kafka.stored_tasks import StoredTask
+from polyvote._memory.learned import Learned
+from polyvote._output.tables import print_table
+from polyvote_schemas.connection import Connection
 from polyvote_schemas.ecosystem import Voting
 from polyvote_schemas.ecosystem_file import overridden
 from polyvote_schemas.errors import PipelineError
@@ -20,6 +22,7 @@ from polyvote_streams.agent.table_format import Header
 from polyvote_streams.voting.policies import policy_for
 
 _log = logging.getLogger("polyvote")
+_ELSEWHERE = "for a task of a pipeline, give --broker"
 
 
 def add_commands(commands: options.Commands) -> None:
@@ -28,38 +31,63 @@ def add_commands(commands: options.Commands) -> None:
     forget = commands.add("forget", _forget, "Erase a task's state.")
     for parser in (status, inspect, forget):
         options.add_ecosystem(parser)
-        options.add_broker(parser)
+    options.add_broker(status)
     for parser in (inspect, forget):
+        options.add_broker(
+            parser, is_optional=True, shown="embedded with [memory], or as for status"
+        )
         parser.add_argument("task", metavar="TASK")
     for parser in (status, inspect):
         parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
 def _status(arguments: argparse.Namespace) -> int:
-    needs_no_file = arguments.ecosystem == options.DEFAULT_FILE and not arguments.ecosystem.exists()
-    listed = [] if needs_no_file else options.ecosystem_of(arguments).systems
+    ecosystem = options.optional_ecosystem_of(arguments)
+    listed = ecosystem.systems if ecosystem else []
     status = read_status(options.connection_of(arguments), listed)
     if arguments.json:
         print(msgspec.json.encode(status).decode())
         return 0
     print(f"agents: {status.agents or 'none running'}\n")
     workers = ((system, count or "none") for system, count in status.workers.items())
-    _print_table(["system", "workers"], workers)
+    print_table(["system", "workers"], workers)
     topics = (
         (name, topic.partitions or "missing", topic.records, topic.lag)
         for name, topic in status.topics.items()
     )
-    _print_table(["topic", "partitions", "records", "lag"], topics)
+    print_table(["topic", "partitions", "records", "lag"], topics)
     for mistake in status.mistakes:
         print(f"warning: {mistake.message}")
     return 0
 
 
+def _embedded_tasks(arguments: argparse.Namespace) -> Learned | None:
+    """Those in the file of `[memory]`, unless there is none or a broker is named."""
+    if arguments.broker or options.broker_in_environment():
+        return None
+    ecosystem = options.optional_ecosystem_of(arguments)
+    if ecosystem is None or ecosystem.memory is None:
+        return None
+    return Learned(Path(ecosystem.memory.path), ecosystem.voting)
+
+
+def _stored_task(arguments: argparse.Namespace) -> StoredTask:
+    broker = arguments.broker or options.broker_in_environment() or options.LOCAL_BROKER
+    return StoredTask(Connection(broker, arguments.prefix), arguments.task)
+
+
 def _inspect(arguments: argparse.Namespace) -> int:
-    with closing(StoredTask(options.connection_of(arguments), arguments.task)) as stored:
-        states = [_described(partition, header) for partition, header in stored.headers().items()]
+    if learned := _embedded_tasks(arguments):
+        with closing(learned):
+            header = learned.header(arguments.task, time.time())
+        headers = {0: header} if header else {}
+    else:
+        with closing(_stored_task(arguments)) as stored:
+            headers = stored.headers()
+    states = [_described(partition, header) for partition, header in headers.items()]
     if not states:
-        raise PipelineError(f"no state for task {arguments.task!r}: it is unknown or has expired")
+        unknown = f"no state for task {arguments.task!r}: it is unknown or has expired"
+        raise PipelineError(f"{unknown}; {_ELSEWHERE}" if learned else unknown)
     if arguments.json:
         print(msgspec.json.encode({"task": arguments.task, "states": states}).decode())
         return 0
@@ -67,7 +95,7 @@ def _inspect(arguments: argparse.Namespace) -> int:
         heading = "partition {partition}, {policy}: {results} results, {waiting} waiting\n"
         print(heading.format_map(state))
         columns = ["system", "pair", "expertise", "uncertainty", "asked", "chosen"]
-        _print_table(columns, ([row[name] for name in columns] for row in state["systems"]))
+        print_table(columns, ([row[name] for name in columns] for row in state["systems"]))
     return 0
 
 
@@ -101,7 +129,12 @@ def _described(partition: int, header: Header) -> dict[str, Any]:
 
 
 def _forget(arguments: argparse.Namespace) -> int:
-    with closing(StoredTask(options.connection_of(arguments), arguments.task)) as stored:
+    if learned := _embedded_tasks(arguments):
+        with closing(learned):
+            was_there = learned.forget(arguments.task)
+        _log.info("erased the task" if was_there else f"the task has no state; {_ELSEWHERE}")
+        return 0
+    with closing(_stored_task(arguments)) as stored:
         if not stored.headers():
             _log.info("the task has no state")
         elif stored.forget():
@@ -109,20 +142,3 @@ def _forget(arguments: argparse.Namespace) -> int:
         else:
             _log.info("erased the task")
     return 0
-
-
-def _print_table(names: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    numbers = (Column(name, justify="right") for name in names[1:])
-    table = Table(names[0], *numbers, box=None, pad_edge=False)
-    for row in rows:
-        table.add_row(*map(_cell, row))
-    # Wide, so that a name is never cut short when the output is piped.
-    Console(markup=False, emoji=False, highlight=False, width=300).print(table, "")
-
-
-def _cell(value: object) -> str:
-    if value is None:
-        return "-"
-    if isinstance(value, float):
-        return f"{value:.3f}"
-    return str(value)

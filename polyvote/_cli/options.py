@@ -153,16 +153,19 @@ def add_voting(parser: Parser) -> None:
     parser.add_argument("--window", type=int, metavar="N", help="overrides the file")
 
 
-def add_broker(parser: Parser, *, is_optional: bool = False) -> None:
-    if is_optional:
-        default, shown = None, "none, so embedded"
-    else:
-        default, shown = os.environ.get("POLYVOTE_BROKER") or LOCAL_BROKER, "%(default)s"
+def broker_in_environment() -> str | None:
+    return os.environ.get("POLYVOTE_BROKER")
+
+
+def add_broker(
+    parser: Parser, *, is_optional: bool = False, shown: str = "none, so embedded"
+) -> None:
+    default = None if is_optional else broker_in_environment() or LOCAL_BROKER
     parser.add_argument(
         "--broker",
         default=default,
         metavar="HOST:PORT",
-        help=f"Kafka (default: {shown})",
+        help=f"Kafka (default: {default or shown})",
     )
     parser.add_argument(
         "--prefix",
@@ -211,6 +214,12 @@ def warn_of_voting_overrides(arguments: argparse.Namespace) -> None:
 
 def ecosystem_of(arguments: argparse.Namespace) -> Ecosystem:
     return load_ecosystem(arguments.ecosystem, **voting_overrides(arguments))
+
+
+def optional_ecosystem_of(arguments: argparse.Namespace) -> Ecosystem | None:
+    """None if no file was named, and the default is not there."""
+    is_absent = arguments.ecosystem == DEFAULT_FILE and not DEFAULT_FILE.exists()
+    return None if is_absent else ecosystem_of(arguments)
 
 
 def connection_of(arguments: argparse.Namespace) -> Connection:

@@ -4,6 +4,8 @@ import argparse
 import logging
 import signal
 import sys
+from functools import partial
+from pathlib import Path
 
 from polyvote._cli import options
 from polyvote._cli.mistake_watch import MistakeWatch
@@ -12,6 +14,8 @@ from polyvote._cli.supervision import Service, supervise
 from polyvote._kafka import topics
 from polyvote._kafka.admin import as_pipeline_errors
 from polyvote._kafka.mistakes import agent_client_id
+from polyvote._memory.followers import CacheEraser, Follower
+from polyvote._memory.topic_copy import TopicCopy, copy_path
 from polyvote_schemas.connection import Connection
 from polyvote_schemas.ecosystem import Ecosystem
 from polyvote_schemas.errors import UsageError
@@ -62,12 +66,14 @@ def _add_topic_options(parser: options.Parser) -> None:
 
 
 def _topics(arguments: argparse.Namespace) -> int:
+    connection, ecosystem = options.connection_of(arguments), options.ecosystem_of(arguments)
     created = topics.create_topics(
-        options.connection_of(arguments),
-        options.ecosystem_of(arguments).systems,
+        connection,
+        ecosystem.systems,
         arguments.partitions,
         arguments.replication,
         arguments.retention_hours,
+        with_memory=ecosystem.memory is not None,
     )
     _log.info("created %s", ", ".join(created) or "no topic: all exist")
     return 0
@@ -77,7 +83,7 @@ def _up(arguments: argparse.Namespace) -> int:
     ecosystem, connection, monitor = _prepare(arguments)
     _topics(arguments)
     worker = _new_worker(ecosystem, connection, list(ecosystem.systems))
-    return supervise([worker, *_new_agent(ecosystem, connection)], connection, monitor)
+    return supervise([*worker, *_new_agent(ecosystem, connection)], connection, monitor)
 
 
 def _agent(arguments: argparse.Namespace) -> int:
@@ -91,7 +97,7 @@ def _worker(arguments: argparse.Namespace) -> int:
     if unknown := [name for name in names if name not in ecosystem.systems]:
         known = ", ".join(ecosystem.systems)
         raise UsageError(f"{arguments.ecosystem} has no system {unknown[0]!r}; it has {known}")
-    return supervise([_new_worker(ecosystem, connection, names)], connection, monitor)
+    return supervise(_new_worker(ecosystem, connection, names), connection, monitor)
 
 
 def _prepare(arguments: argparse.Namespace) -> tuple[Ecosystem, Connection, Monitor]:
@@ -102,25 +108,39 @@ def _prepare(arguments: argparse.Namespace) -> tuple[Ecosystem, Connection, Moni
 
 
 def _new_agent(ecosystem: Ecosystem, connection: Connection) -> list[Service]:
-    """The agent, and the watch that runs beside it."""
+    """The agent, and what runs beside it."""
     # Imported late, since Faust is slow to load and only the agent needs it.
     from polyvote_streams.agent.service import Agent
 
-    partitions = topics.require_topics(connection, topics.all_topics(connection, ecosystem.systems))
+    needed = topics.all_topics(connection, ecosystem.systems, with_memory=bool(ecosystem.memory))
+    partitions = topics.require_topics(connection, needed)
     rules = Rules(ecosystem)
     metrics.start_at_zero(rules)
     for warning in rules.warnings():
         _log.warning(warning)
-    agent = Agent(rules, connection, partitions, agent_client_id(ecosystem))
-    return [agent, MistakeWatch(connection)]
+    beside: list[Service] = [MistakeWatch(connection)]
+    approvals = None
+    if ecosystem.memory:
+        approvals = TopicCopy(copy_path(ecosystem.memory.path, connection), connection)
+        start = approvals.position
+        approvals.catch_up()
+        _log.info("read %s from offset %d to %d", connection.memory, start, approvals.position)
+        beside.append(Follower(partial(approvals.catch_up, seconds=1)))
+    return [Agent(rules, connection, partitions, agent_client_id(ecosystem), approvals), *beside]
 
 
-def _new_worker(ecosystem: Ecosystem, connection: Connection, names: list[str]) -> Service:
+def _new_worker(ecosystem: Ecosystem, connection: Connection, names: list[str]) -> list[Service]:
+    """The worker, and what runs beside it."""
     needed = [connection.candidates, *map(connection.jobs, names)]
-    topics.require_topics(connection, needed)
+    topics.require_topics(connection, [*needed, connection.memory] if ecosystem.memory else needed)
+    beside: list[Service] = []
+    if ecosystem.memory:
+        eraser = CacheEraser(Path(ecosystem.memory.path), connection)
+        eraser.catch_up()
+        beside.append(Follower(eraser.catch_up))
     systems = [
         load_system(name, ecosystem.systems[name], ecosystem.protection, ecosystem.memory)
         for name in names
     ]
     with as_pipeline_errors(connection):
-        return Worker(systems, connection, ecosystem.voting.heartbeat_seconds)
+        return [Worker(systems, connection, ecosystem.voting.heartbeat_seconds), *beside]

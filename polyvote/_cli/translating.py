@@ -78,9 +78,14 @@ def with_progress(results: Iterator[Result], total: int) -> Iterator[Result]:
 
 
 @contextmanager
-def memory_of(arguments: argparse.Namespace) -> Iterator[Memory | None]:
+def memory_of(
+    arguments: argparse.Namespace, *, is_worth_a_copy: bool = False
+) -> Iterator[Memory | None]:
+    """Without a [memory] of its own, a client can read a pipeline's only by copying it anew."""
+    ecosystem = options.optional_ecosystem_of(arguments)
+    settings = ecosystem.memory if ecosystem else None
     connection = options.connection_of(arguments) if arguments.broker else None
-    memory = open_memory(arguments.ecosystem, connection)
+    memory = open_memory(settings, connection) if settings or is_worth_a_copy else None
     if memory is None:
         yield None
     else:

@@ -1,6 +1,6 @@
 """Choose a file's format, and read it."""
 
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from polyvote._documents.document import Document, of_lines
 from polyvote._documents.html_page import read_html_page
@@ -46,6 +46,15 @@ def format_of(file: str) -> str:
         return _FORMAT_BY_EXTENSION[extension]
     refuse_by_extension(file)
     return "text"
+
+
+def read_content(path: Path) -> bytes:
+    """A document's bytes, or just enough of them to show that it is too large."""
+    try:
+        with path.open("rb") as file:
+            return file.read(limits.DOCUMENT_BYTES + 1)
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from error
 
 
 def read_file(

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from polyvote._documents.document import Document, Line, Message
+from polyvote_text.approved.pairing import paired_units
 from polyvote_text.approved.wording import normalised
 from polyvote_text.markup.unit import Unit
 
@@ -42,6 +43,18 @@ def with_messages(document: Document) -> Document:
         )
 
     return Document(lines, written, list(messages.values()))
+
+
+def paired_texts(source: Message, translated: Message) -> Sequence[tuple[str, str]] | None:
+    """Each unit's text with its translation, or None if the two are not cut alike."""
+    ours = source.units
+    theirs = translated.units if translated.is_draft is None else translated.wording_units
+    if len(ours) != len(theirs):
+        return None
+    tagged = [[unit for unit in units if isinstance(unit, Unit)] for units in (ours, theirs)]
+    if all(tagged):
+        return paired_units(*tagged)
+    return [(unit.text, other.text) for unit, other in zip(ours, theirs, strict=True)]
 
 
 def names_of(messages: Sequence[Message]) -> list[Name]:

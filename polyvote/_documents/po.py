@@ -77,6 +77,11 @@ def po_template(text: str, translated: str | None) -> str:
     return _text_of(catalogue, ending)
 
 
+def po_language(text: str) -> str | None:
+    """The language that the header declares."""
+    return _parse(text)[0].metadata.get("Language", "").partition("@")[0] or None
+
+
 def _text_of(catalogue: polib.POFile, ending: str) -> str:
     return _SHELTERED.sub(_unsheltered, "\n".join(filter(None, (str(catalogue), ending))))
 

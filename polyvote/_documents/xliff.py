@@ -72,6 +72,14 @@ def xliff_template(content: bytes) -> str:
     return _text_of(root)
 
 
+def xliff_languages(content: bytes) -> tuple[str | None, str | None]:
+    """The source and target languages that the file declares."""
+    root = _parse(content)
+    for file in root.iterfind("{*}file[@source-language]"):
+        return file.get("source-language"), file.get("target-language")
+    return root.get("srcLang"), root.get("trgLang")
+
+
 def _text_of(root: _Element) -> str:
     return f"{_DECLARATION}{etree.tostring(root.getroottree(), encoding='unicode')}\n"
 

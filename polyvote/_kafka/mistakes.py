@@ -40,7 +40,9 @@ def agent_client_id(ecosystem: Ecosystem) -> str:
     defaults = msgspec.structs.asdict(type(ecosystem.voting)())
     voting = msgspec.structs.asdict(ecosystem.voting)
     chosen = {name: value for name, value in voting.items() if value != defaults[name]}
-    described = systems, chosen, ecosystem.priors, ecosystem.reference_scores
+    described: tuple[object, ...] = systems, chosen, ecosystem.priors, ecosystem.reference_scores
+    if ecosystem.memory:
+        described += ("memory",)
     digest = hashlib.sha256(msgspec.json.encode(described, order="deterministic"))
     return _AGENT_WITH_ECOSYSTEM + digest.hexdigest()[:8]
 

@@ -42,7 +42,7 @@ def read_status(connection: Connection, listed_systems: Iterable[str]) -> Status
             workers={name: len(admin.members(connection.worker_group(name))) for name in systems},
             topics={
                 name: _topic_status(admin, name, counts.get(name, 0), readers.get(name))
-                for name in all_topics(connection, systems)
+                for name in all_topics(connection, systems, with_memory=connection.memory in counts)
             },
             mistakes=find_mistakes(admin, connection),
         )

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from kafka.admin import NewTopic
@@ -11,6 +11,7 @@ from kafka.errors import InvalidConfigurationError, PolicyViolationError
 from polyvote._kafka.admin import Admin, administer
 from polyvote_schemas.connection import Connection
 from polyvote_schemas.errors import PipelineError, UsageError
+from polyvote_streams.memory import topic_format
 
 DEFAULT_PARTITIONS = 4
 DEFAULT_RETENTION_HOURS = 168.0
@@ -22,6 +23,8 @@ _CHANGELOG_SEGMENTS = {
     "segment.ms": str(_HOUR_MS),
     "max.compaction.lag.ms": str(_HOUR_MS),
 }
+# A deleted key holds no text. It stays, so that an agent that was long away also forgets.
+_MEMORY_SEGMENTS = _CHANGELOG_SEGMENTS | {"delete.retention.ms": str(10 * 365 * 24 * _HOUR_MS)}
 
 _log = logging.getLogger("polyvote")
 
@@ -51,9 +54,11 @@ def create_topics(
     partitions: int | None = None,
     replication: int | None = None,
     retention_hours: float = DEFAULT_RETENTION_HOURS,
+    *,
+    with_memory: bool = False,
 ) -> list[str]:
     """Create those that are missing, and return their names. Existing topics stay as they are."""
-    wanted = all_topics(connection, systems)
+    wanted = all_topics(connection, systems, with_memory=with_memory)
     with administer(connection) as admin:
         existing = admin.partition_counts()
         count = _aligned_count(connection, existing) or partitions or DEFAULT_PARTITIONS
@@ -66,7 +71,8 @@ def create_topics(
         copies = replication or min(admin.broker_count(), 3)
         for name in missing:
             settings = _settings(connection, name, copies, retention_hours)
-            _create(admin, name, count, copies, settings)
+            own_count = len(topic_format.PARTITIONS) if name == connection.memory else count
+            _create(admin, name, own_count, copies, settings)
         # A broker learns of a new topic a moment after the controller has made it.
         for _ in range(100):
             if admin.partition_counts().keys() >= set(missing):
@@ -100,6 +106,8 @@ def _settings(connection: Connection, topic: str, copies: int, retention_hours: 
     replicas = {"min.insync.replicas": "2"} if copies >= 3 else {}
     if topic == connection.changelog:
         return _Settings({"cleanup.policy": "compact"}, replicas, _CHANGELOG_SEGMENTS)
+    if topic == connection.memory:
+        return _Settings({"cleanup.policy": "compact"}, replicas, _MEMORY_SEGMENTS)
     is_for_users = topic in (connection.requests, connection.results, connection.rejected)
     hours = retention_hours if is_for_users else min(retention_hours, _WORK_RETENTION_HOURS)
     retention_ms = max(round(hours * _HOUR_MS), 1)
@@ -109,7 +117,7 @@ def _settings(connection: Connection, topic: str, copies: int, retention_hours: 
     return _Settings(required, replicas, {"segment.ms": str(segment_ms)})
 
 
-def require_topics(connection: Connection, needed: Iterable[str]) -> int:
+def require_topics(connection: Connection, needed: Collection[str]) -> int:
     """Raise unless these topics exist. Return the pipeline's number of partitions."""
     with administer(connection) as admin:
         existing = admin.partition_counts()
@@ -118,11 +126,16 @@ def require_topics(connection: Connection, needed: Iterable[str]) -> int:
             f"the topic {missing[0]} is not on {connection.broker}, or may not be seen by this "
             "user; `polyvote up` or `polyvote topics` creates it"
         )
+    if connection.memory in needed and existing[connection.memory] < len(topic_format.PARTITIONS):
+        raise PipelineError(f"the topic {connection.memory} needs two partitions, and has one")
     return _aligned_count(connection, existing)
 
 
-def all_topics(connection: Connection, systems: Iterable[str]) -> list[str]:
-    return [*aligned_topics(connection), *map(connection.jobs, systems)]
+def all_topics(
+    connection: Connection, systems: Iterable[str], *, with_memory: bool = False
+) -> list[str]:
+    memory = [connection.memory] if with_memory else []
+    return [*aligned_topics(connection), *map(connection.jobs, systems), *memory]
 
 
 def _aligned_count(connection: Connection, existing: Mapping[str, int]) -> int:

@@ -17,9 +17,18 @@ class FileMemory(NamedTuple):
     scope: str | None
     file: str = ""
 
-    def correction(self, text: str, name: Name) -> str | None:
-        """What a reviewer wrote beside this very unit in a report."""
-        return self._found(text, self._of_corrections(name))
+    def new_correction(self, text: str, name: Name) -> str | None:
+        """What a reviewer wrote beside this very unit in a report, and the file has yet to get."""
+        correction = self._found(text, self._of_corrections(name))
+        is_latest = correction is not None and correction == self.reviewed(text, name)
+        return correction if is_latest and correction != self.edited(text, name) else None
+
+    def edited(self, text: str, name: Name) -> str | None:
+        """What a person's wording of this very unit was when `sync` last saw it."""
+        return self._found(text, {self._of_edits(name)})
+
+    def any(self, text: str) -> str | None:
+        return self.memory.exact(text, self.pair, self.scope)
 
     def reviewed(self, text: str, name: Name) -> str | None:
         """The latest that a person has written for this very unit, in a report or in the file."""

@@ -5,11 +5,12 @@ from pathlib import Path
 
 from polyvote._memory.memory import Memory
 from polyvote_streams.memory.index import Changes, Index
-from polyvote_workers.answer_cache.store import CacheStore, Erasure
+from polyvote_workers.answer_cache.store import CacheSize, CacheStore, Erasure
 
 
 class LocalMemory(Memory):
     def __init__(self, path: Path) -> None:
+        self.place = str(path)
         self._index = Index(path)
 
     @property
@@ -18,6 +19,10 @@ class LocalMemory(Memory):
 
     def close(self) -> None:
         self._index.close()
+
+    def cache_sizes(self) -> list[CacheSize]:
+        with closing(CacheStore(self._index.database.path)) as cache:
+            return cache.sizes()
 
     def _apply(self, changes: Changes) -> None:
         self._index.apply(changes)

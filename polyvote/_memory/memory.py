@@ -1,7 +1,7 @@
 """Approve, find and forget translations, in the same way on this machine and through Kafka."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from polyvote_streams.memory.index import Changes, Index, changes_of
 from polyvote_streams.memory.keys import Key
 from polyvote_streams.memory.matching import Matcher, NearMatch
 from polyvote_text.approved.wording import words_digest
-from polyvote_workers.answer_cache.store import Erasure
+from polyvote_workers.answer_cache.store import CacheSize, Erasure
 
 # Few enough that another process waits about a second for the file.
 _APPROVALS_AT_ONCE = 20_000
@@ -26,6 +26,8 @@ class Forgotten(NamedTuple):
 class Memory(ABC):
     """It loads no model, and decodes nothing."""
 
+    place: str  # where it is, in words
+
     @property
     @abstractmethod
     def index(self) -> Index:
@@ -33,6 +35,10 @@ class Memory(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+    @abstractmethod
+    def cache_sizes(self) -> list[CacheSize]:
+        """Empty where the caches are with the workers."""
 
     @abstractmethod
     def _apply(self, changes: Changes) -> None:
@@ -44,12 +50,17 @@ class Memory(ABC):
 
     def approve(self, approvals: Iterable[Approval]) -> list[Refusal]:
         """Store the approvals, and return those that cannot be. The last for a text stands."""
-        refusals = []
+        return [each for _, refusals in self.approve_in_batches(approvals) for each in refusals]
+
+    def approve_in_batches(
+        self, approvals: Iterable[Approval]
+    ) -> Iterator[tuple[int, list[Refusal]]]:
+        """As each batch becomes durable, give how many were stored, and those that were not."""
         unread = map(checked, approvals)
         while batch := list(islice(unread, _APPROVALS_AT_ONCE)):
-            refusals += [each for each in batch if isinstance(each, Refusal)]
+            refusals = [each for each in batch if isinstance(each, Refusal)]
             self._apply(changes_of(each for each in batch if isinstance(each, Approval)))
-        return refusals
+            yield len(batch) - len(refusals), refusals
 
     def forget(self, scope: str | None, texts: Collection[str] | None = None) -> Forgotten:
         """Erase the scope's approvals and cached answers: those of the texts, or else all."""
@@ -84,5 +95,5 @@ class Memory(ABC):
 
 
 def context_of(key: str, context: str = "") -> str:
-    """A message's key and its context as one, joined as gettext does."""
-    return f"{context}\x04{key}" if context else key
+    """A message's key and its context as one."""
+    return f"{context} {key}" if context else key

@@ -2,15 +2,20 @@
 
 from pathlib import Path
 
+from polyvote._kafka.admin import administer
 from polyvote._memory.local import LocalMemory
 from polyvote._memory.memory import Memory
+from polyvote._memory.shared import SharedMemory
+from polyvote._memory.topic_copy import copy_path
+from polyvote_schemas import ecosystem
 from polyvote_schemas.connection import Connection
-from polyvote_schemas.ecosystem_file import load_ecosystem
 
 
-def open_memory(ecosystem: Path, connection: Connection | None = None) -> Memory | None:
+def open_memory(settings: ecosystem.Memory | None, connection: Connection | None) -> Memory | None:
     """The pipeline's memory, or with no `connection` the ecosystem's own. None if there is none."""
-    settings = load_ecosystem(ecosystem).memory if ecosystem.exists() else None
-    if connection is not None:
-        return None
-    return LocalMemory(Path(settings.path)) if settings else None
+    if connection is None:
+        return LocalMemory(Path(settings.path)) if settings else None
+    with administer(connection) as admin:
+        if connection.memory not in admin.partition_counts():
+            return None
+    return SharedMemory(connection, copy_path(settings.path, connection) if settings else None)

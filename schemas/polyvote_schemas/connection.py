@@ -67,6 +67,10 @@ class Connection:
     def changelog(self) -> str:
         return f"{self.prefix}.changelog"
 
+    @property
+    def memory(self) -> str:
+        return f"{self.prefix}.memory"
+
     def jobs(self, system: str) -> str:
         return f"{self.prefix}.jobs.{system}"
 

@@ -70,7 +70,8 @@ class Pipeline:
         self._readers = {}
 
     def create_topics(self, partitions=4):
-        create_topics(self.connection, load_ecosystem(self.ecosystem).systems, partitions)
+        loaded = load_ecosystem(self.ecosystem)
+        create_topics(self.connection, loaded.systems, partitions, with_memory=bool(loaded.memory))
 
     def admin(self):
         return closing(KafkaAdminClient(bootstrap_servers=self.broker.address))

@@ -16,6 +16,7 @@ from polyvote_schemas.work import Tick
 from polyvote_streams.agent import metrics
 from polyvote_streams.agent.faust_repair import App
 from polyvote_streams.agent.group_offsets import GroupOffsets, progress_write
+from polyvote_streams.agent.memory import AgentMemory
 from polyvote_streams.agent.partition import Offsets, Partition, Record, Step
 from polyvote_streams.agent.table_format import is_claim, partition_of
 from polyvote_streams.agent.writer import Writer
@@ -31,7 +32,12 @@ _STIR_SECONDS = 3600
 
 class Ownership:
     def __init__(
-        self, app: App, rules: Rules, connection: Connection, table: MutableMapping[bytes, bytes]
+        self,
+        app: App,
+        rules: Rules,
+        connection: Connection,
+        table: MutableMapping[bytes, bytes],
+        memory: AgentMemory | None = None,
     ) -> None:
         self.partitions: dict[int, Partition] = {}
         self._consumer = app.repaired_consumer
@@ -39,6 +45,7 @@ class Ownership:
         self._rules = rules
         self._connection = connection
         self._table = table
+        self._memory = memory
         self._durable: dict[int, Offsets] = {}
         self._offsets = GroupOffsets(self._consumer, connection, table)
         self._stirred_at = time.monotonic()
@@ -59,9 +66,10 @@ class Ownership:
         partitions = {}
         writes = {}
         pool = Pool()
+        recall = self._memory.recall if self._memory else None
         for number in numbers:
             partition = Partition(
-                self._rules, self._table, number, epochs[number], starts[number], pool
+                self._rules, self._table, number, epochs[number], starts[number], pool, recall
             )
             # In a thread, so that probes are answered while heavy requests are opened again.
             end = ends[self._requests(number)]
@@ -99,6 +107,8 @@ class Ownership:
 
     async def step(self, messages: list[Message]) -> None:
         """Apply the records to their partitions, and make what follows from them durable."""
+        if self._memory and any(each.topic == self._connection.requests for each in messages):
+            await self._memory.freshen()
         now = time.time()
         for message in messages:
             partition = self.partitions[message.partition]
@@ -112,6 +122,9 @@ class Ownership:
         for partition in self.partitions.values():
             self._pass_gap_at_end(partition)
         steps = self._step_in_turn(now)
+        # Before the tasks, after which their feedback is not read again.
+        if self._memory and (approvals := self._memory.recall.take_approvals()):
+            self._memory.note_sent(approvals, await self._writer.approve(approvals))
         await self._writer.write(steps)
         for number, step in steps.items():
             self._durable[number] = step.offsets
@@ -168,6 +181,8 @@ class Ownership:
             # Kafka compacts away users' text only after a later write has closed its segment.
             self._stirred_at = now
             await self._writer.claim(list(self.partitions))
+            if self._memory:
+                await self._writer.stir_memory()
         ticks = {number: Tick(owned.epoch, now) for number, owned in self.partitions.items()}
         await self._writer.tick(ticks)
 

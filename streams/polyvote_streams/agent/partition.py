@@ -1,4 +1,4 @@
-"""One owned partition: records go in, and a `Step` of writes comes out. No I/O happens here."""
+"""One owned partition: records go in, and a `Step` of writes comes out. It writes nothing."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -11,10 +11,11 @@ from polyvote_schemas.work import Answers, CandidatesRecord, Forget, Heartbeat, 
 from polyvote_streams.agent.pool_store import PoolStore
 from polyvote_streams.agent.store import Store, TableWrites
 from polyvote_streams.agent.table_format import Key, is_pool_key, is_task_key
+from polyvote_streams.memory.recall import Recall
 from polyvote_streams.tasks.dispatcher import Outbox
 from polyvote_streams.tasks.intake import Entry, UnreadableError, read_entry, read_task
 from polyvote_streams.tasks.paced_dispatcher import PacedDispatcher
-from polyvote_streams.tasks.pool import Pool, PoolKey
+from polyvote_streams.tasks.pool import Pool
 from polyvote_streams.tasks.rules import Rules
 from polyvote_streams.tasks.state import TaskState
 from polyvote_streams.tasks.turns import Budget
@@ -68,6 +69,7 @@ class Partition:
         epoch: int,
         start: Offsets,
         pool: Pool,
+        recall: Recall | None = None,
     ) -> None:
         self.number = number
         self.epoch = epoch
@@ -80,6 +82,7 @@ class Partition:
         # When the newest tick that has come back was sent. Until one has, this is a replay.
         self.caught_up_at: float | None = None
         self._rules = rules
+        self._recall = recall
         self._expiry_seconds = rules.voting.expiry_seconds
         self._accepted: dict[str, list[Entry]] = {}
         self._rejections: list[tuple[Record, UnreadableError]] = []
@@ -131,6 +134,9 @@ class Partition:
             self.dispatcher.restore(task, self.store.load(task))
         elif task not in self.dispatcher.tasks:
             self.dispatcher.restore(task, TaskState(first_offset=record.offset))
+        # Feedback that is read again must not approve again, over a later approval.
+        if self._recall and record.offset > self.dispatcher.tasks[task].state.last_offset:
+            entry = self._recall.take_in(entry)
         if self.dispatcher.accept(task, entry):
             self._accepted.setdefault(task, []).append(entry)
 
@@ -211,7 +217,7 @@ class Partition:
         offsets = Offsets(self.next_request, oldest_needed)
         writes = self.store.take_writes()
         if self._rules.voting.share:
-            self._pool_store.save(_taught_keys(outbox), writes)
+            self._pool_store.save(outbox.taught_keys(), writes)
         return Step(outbox, rejections, writes, offsets, self.epoch, has_expired_tasks)
 
     def _expire(self, now: float) -> bool:
@@ -230,9 +236,3 @@ class Partition:
             del self._idle[task]
             self.store.delete(task)
         return bool(expired)
-
-
-def _taught_keys(outbox: Outbox) -> set[PoolKey]:
-    """The keys of the pool that this step's elections have added to."""
-    keys = {PoolKey.of(each.entry, each.pair) for each in outbox.results if each.pair}
-    return keys | {PoolKey.of(each.entry, each.pair) for each in outbox.feedback if each.pair}

@@ -21,6 +21,7 @@ from polyvote_schemas.connection import Connection
 from polyvote_schemas.errors import PipelineError
 from polyvote_schemas.threads import in_background
 from polyvote_streams.agent import faust_app, metrics
+from polyvote_streams.agent.memory import AgentMemory, Copy
 from polyvote_streams.agent.ownership import Ownership
 from polyvote_streams.agent.rebalance import Rebalance, RebalanceState
 from polyvote_streams.tasks.rules import Rules
@@ -39,10 +40,16 @@ class Agent:
     """Votes on the requests of the partitions that the group assigns to it."""
 
     def __init__(
-        self, rules: Rules, connection: Connection, partitions: int, client_id: str
+        self,
+        rules: Rules,
+        connection: Connection,
+        partitions: int,
+        client_id: str,
+        approvals: Copy | None = None,
     ) -> None:
         self._client_id = client_id
         self._rules = rules
+        self._memory = AgentMemory(approvals, rules) if approvals else None
         self._connection = connection
         self._partition_count = partitions
         self._inbox: list[Message] = []
@@ -88,7 +95,9 @@ class Agent:
         app.on_partitions_assigned.connect(self._on_assigned)
         app.on_recovered = self._on_recovered
         app.finalize()
-        self._ownership = Ownership(app, self._rules, self._connection, cast(Any, table).data)
+        self._ownership = Ownership(
+            app, self._rules, self._connection, cast(Any, table).data, self._memory
+        )
         loops = [
             self._serve(),
             self._keep_ticking(),

@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from polyvote_schemas.approvals import Approval
 from polyvote_schemas.connection import Connection
 from polyvote_schemas.work import Jobs, Mark, Tick, in_records
 from polyvote_streams.agent.faust_repair import Producer
 from polyvote_streams.agent.partition import Record, Step
 from polyvote_streams.agent.store import TableWrites
 from polyvote_streams.agent.table_format import FORMAT, Stored, claim_key
+from polyvote_streams.memory import keys, topic_format
 from polyvote_streams.tasks.intake import UnreadableError
 
 # Small enough that replicas of a system share one task's round.
@@ -68,6 +70,18 @@ class Writer:
             self._table.update(table.chunks | table.headers)
             for key in table.deletions:
                 self._table.pop(key, None)
+
+    async def approve(self, approvals: Mapping[keys.Key, Approval]) -> list[int]:
+        """Write what feedback has approved, and return the offsets."""
+        topic, partition = self._connection.memory, topic_format.APPROVALS
+        sends = [
+            _Send(topic, partition, *topic_format.encoded(*each)) for each in approvals.items()
+        ]
+        return [sent.offset for sent in await self._send_all(sends)]
+
+    async def stir_memory(self) -> None:
+        topic, partition = self._connection.memory, topic_format.APPROVALS
+        await self._send_all([_Send(topic, partition, topic_format.STIR_KEY, b"")])
 
     async def claim(self, partitions: list[int]) -> dict[int, int]:
         """Write a claim to each partition's changelog, and return its offset: the new epoch."""

@@ -13,7 +13,7 @@ from polyvote_schemas.approvals import Approval
 from polyvote_schemas.database import Database, Tables
 from polyvote_schemas.languages import Pair
 from polyvote_streams.memory.keys import Key, sketch, slot_of
-from polyvote_text.approved.wording import Wording
+from polyvote_text.approved.wording import Wording, normalised
 
 TABLES = Tables(
     "approved translations",
@@ -96,6 +96,14 @@ class Index:
             )
             return list(map(_approval, found))
 
+    def containing(self, scope: str | None, words: str) -> Iterator[Approval]:
+        """The scope's approvals with these words on either side, in any case. It reads them all."""
+        folded = normalised(words).casefold()
+        for page in self.pages(scope):
+            for approval in page.values():
+                if folded in f"{approval.text}\0{normalised(approval.translation)}".casefold():
+                    yield approval
+
     def pages(self, scope: str | None) -> Iterator[dict[Key, Approval]]:
         """All the scope's approvals, the earliest first. They may be changed between pages."""
         after = 0
@@ -165,6 +173,11 @@ def write(connection: sqlite3.Connection, keys: Iterable[Key], rows: list[tuple[
         "SELECT id, sketch FROM approved WHERE id > ? ORDER BY id",
         (last_id,),
     )
+
+
+def erase_all(connection: sqlite3.Connection) -> None:
+    connection.execute("DELETE FROM approved")
+    connection.execute("INSERT INTO approved_by_sketch (approved_by_sketch) VALUES ('delete-all')")
 
 
 def _approval(row: Iterable[Any]) -> Approval:

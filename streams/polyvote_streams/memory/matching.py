@@ -63,7 +63,7 @@ class Matcher:
         With `only`, an approval must have one of those contexts.
         """
         wording = Wording.of(text)
-        for visible in _visible_from(scope):
+        for visible in visible_from(scope):
             guess = None
             for approval in self._best_first(visible, wording, pair, context):
                 if approval.format != "text" or not (only is None or approval.context in only):
@@ -79,7 +79,7 @@ class Matcher:
     def whole_page(self, html: str, pair: Pair, scope: str | None) -> str | None:
         """The translation of HTML that was approved as it stands, and not unit by unit."""
         wording = Wording.of(html)
-        for visible in _visible_from(scope):
+        for visible in visible_from(scope):
             for approval in self._best_first(visible, wording, pair, ""):
                 if approval.format == "html" and approval.text == normalised(html):
                     return approval.translation
@@ -99,7 +99,7 @@ class Matcher:
         return sorted(found.values(), key=lambda match: -match.similarity)[:most]
 
     def _alike(self, words: str, pair: Pair, scope: str | None) -> Iterator[Approval]:
-        for visible in _visible_from(scope):
+        for visible in visible_from(scope):
             for approval in self._index.alike(visible, pair, words):
                 is_short = max(len(approval.text), len(approval.translation)) <= _LONGEST_NEAR
                 is_for_pair = distance(approval.pair, pair) is not None
@@ -125,5 +125,5 @@ class Matcher:
         return sorted(serving, key=rank)
 
 
-def _visible_from(scope: str | None) -> tuple[str | None, ...]:
+def visible_from(scope: str | None) -> tuple[str | None, ...]:
     return (scope, None) if scope else (None,)

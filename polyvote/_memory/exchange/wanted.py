@@ -7,8 +7,6 @@ from polyvote_schemas.errors import UsageError
 from polyvote_schemas.languages import Pair, canonical, is_tag
 from polyvote_text.approved.variants import language_code
 
-NAME_THEM = "name its languages with --from and --to"
-
 
 class Wanted(NamedTuple):
     """What --from and --to say, and the pairs that the ecosystem serves."""
@@ -27,7 +25,14 @@ class Wanted(NamedTuple):
         )
         return list(dict.fromkeys(pairs))
 
-    def pair(self, source: str | None = None, target: str | None = None) -> Pair:
+    def passes_over(self, source: str, target: str) -> bool:
+        """Whether --from or --to rules out what is in these languages, which may be empty."""
+        sides = (self.source, source), (self.target, target)
+        return any(is_tag(tag) and not _agrees(given, tag) for given, tag in sides)
+
+    def pair(
+        self, source: str | None = None, target: str | None = None, usual_source: str | None = None
+    ) -> Pair:
         """The pair of a file that declares these languages, or some, or none."""
         for option, given, declared in (
             ("--from", self.source, source),
@@ -37,9 +42,12 @@ class Wanted(NamedTuple):
                 raise UsageError(f"{declared[:40]!r} is not a language tag such as de or pt-BR")
             if declared and not _agrees(given, declared):
                 raise UsageError(f"it says {declared}, but {option} is {given}")
-        pairs = Wanted(self.source or source, self.target or target, self.served).possible_pairs()
+        declared_pair = Wanted(self.source or source, self.target or target, self.served)
+        pairs = declared_pair.possible_pairs()
+        if len(pairs) != 1 and not declared_pair.source:
+            pairs = declared_pair._replace(source=usual_source).possible_pairs()
         if len(pairs) != 1:
-            raise UsageError(NAME_THEM)
+            raise UsageError("name its languages with --from and --to")
         return pairs[0]
 
 

@@ -1,0 +1,1 @@
+"""Approved translations in other tools' files: TMX, XLIFF, PO and spreadsheets."""

@@ -1,0 +1,167 @@
+"""Read approvals from a spreadsheet: a table of pairs, or a report with corrections."""
+
+import csv
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple
+
+from polyvote._corpus.tsv import read_tsv
+from polyvote._documents.report import correction_context, unguarded
+from polyvote._memory.exchange.wanted import Wanted
+from polyvote_schemas import limits
+from polyvote_schemas.approvals import Approval
+from polyvote_schemas.errors import UsageError
+from polyvote_schemas.languages import Pair
+from polyvote_schemas.text_files import Encoding, stream_lines
+from polyvote_text.columns import Columns, foreign_header_languages, named_columns
+
+_SEPARATORS = "\t;,|"
+_OPENING_LINES = 200
+_TITLE_ROWS = 10
+
+
+class _Row(NamedTuple):
+    line: int  # on which it starts
+    cells: list[str]
+
+    def cell(self, column: int | None) -> str:
+        return self.cells[column] if column is not None and column < len(self.cells) else ""
+
+    def columns(self) -> dict[str, int]:
+        """The place of each heading, if this is a header."""
+        return {cell.strip().casefold(): place for place, cell in enumerate(self.cells)}
+
+    def filled(self) -> list[int]:
+        return [place for place, cell in enumerate(self.cells) if cell.strip()]
+
+
+def read_sheet(path: Path, wanted: Wanted, encoding: Encoding) -> Iterator[Approval]:
+    """Stream a CSV or TSV file. It may have a header, and a title above that."""
+    # A report's cell may hold a whole translation.
+    csv.field_size_limit(max(csv.field_size_limit(), limits.TRANSLATION_BYTES))
+    lines = (f"{line}\n" for line in stream_lines(path, encoding))
+    first_lines = list(islice(lines, _OPENING_LINES))
+    separator = _separator_of(first_lines)
+    opening = _opening_rows(first_lines, separator)
+    rows = _rows(chain(first_lines, lines), separator)
+    if header := _report_header(opening):
+        return _corrections(header, _after(header, rows), wanted)
+    header, named = _layout(opening, wanted)
+    # Corpora are not quoted, so a sentence may start with a quotation mark.
+    if separator == "\t" and not _is_from_a_spreadsheet(opening):
+        return (
+            Approval(pair, *texts) for pair in named for texts in read_tsv(path, pair, encoding)
+        )
+    return _pairs(header, named, _after(header, rows))
+
+
+def _rows(lines: Iterable[str], separator: str, *, is_whole: bool = True) -> Iterator[_Row]:
+    """The rows that are not blank."""
+    # Only an unclosed quotation swallows the empty line that is added.
+    reader = csv.reader(chain(lines, ["\n"]), delimiter=separator, skipinitialspace=True)
+    row = _Row(0, [])
+    line = 1
+    try:
+        for cells in reader:
+            if row.filled():
+                yield row
+            row, line = _Row(line, cells), reader.line_num + 1
+    except csv.Error as error:
+        raise UsageError(f"line {line}: {error}; is a quotation mark not closed?") from error
+    if row.cells and is_whole:
+        raise UsageError(f"line {row.line}: a quotation mark is not closed")
+
+
+def _opening_rows(lines: list[str], separator: str) -> list[_Row]:
+    return list(_rows(lines, separator, is_whole=False))
+
+
+def _separator_of(lines: list[str]) -> str:
+    """The one that gives a report's header, or else the most rows of two cells or more."""
+
+    def fitness(separator: str) -> tuple[bool, int]:
+        rows = _opening_rows(lines, separator)
+        if separator == "\t":
+            full = sum("\t" in line.strip() for line in lines)
+        else:
+            full = sum(len(row.filled()) > 1 for row in rows)
+        return _report_header(rows) is not None, full
+
+    return max(_SEPARATORS, key=fitness)
+
+
+def _is_from_a_spreadsheet(opening: list[_Row]) -> bool:
+    """Whether a table with tabs has what no corpus has: a line break in a cell, or an index."""
+    cells = [cell for row in opening for cell in row.cells]
+    has_line_break = any("\n" in cell and "\t" not in cell for cell in cells)
+    return has_line_break or all(row.filled()[0] > 0 for row in opening)
+
+
+def _after(header: _Row, rows: Iterator[_Row]) -> Iterator[_Row]:
+    """The header comes again where files were joined."""
+    return (row for row in rows if row.line > header.line and row.cells != header.cells)
+
+
+def _report_header(opening: list[_Row]) -> _Row | None:
+    for row in opening[: _TITLE_ROWS + 1]:
+        if {"source", "correction"} <= row.columns().keys():
+            return row
+    return None
+
+
+def _corrections(header: _Row, rows: Iterator[_Row], wanted: Wanted) -> Iterator[Approval]:
+    columns = header.columns()
+
+    def cell(row: _Row, heading: str) -> str:
+        return unguarded(row.cell(columns.get(heading))).strip()
+
+    for row in rows:
+        if correction := cell(row, "correction"):
+            declared = cell(row, "from"), cell(row, "to")
+            if wanted.passes_over(*declared):
+                continue
+            context = correction_context(*(cell(row, name) for name in ("file", "context", "key")))
+            yield Approval(wanted.pair(*declared), cell(row, "source"), correction, None, context)
+
+
+def _layout(opening: list[_Row], wanted: Wanted) -> tuple[_Row, dict[Pair, Columns]]:
+    """The header, which may be empty, and the columns of each pair."""
+    full = [row for row in opening if len(row.filled()) > 1]
+    if not full:
+        raise UsageError("no row has both a text and its translation")
+    for row in full[: _TITLE_ROWS + 1]:
+        if {"source", "translation", "system"} <= row.columns().keys():
+            raise UsageError("it is a report that has no column named correction")
+        if named := _named_columns(row, wanted):
+            return row, named
+    pair = wanted.pair()
+    if others := foreign_header_languages(full[0].cells, pair, with_long_codes=False):
+        raise UsageError(f"its header names {', '.join(others)}, not {pair}")
+    filled = sorted({column for row in full for column in row.filled()})
+    if len(filled) > 2:
+        raise UsageError(
+            f"it has more than two columns; add a header that names {pair.source} and {pair.target}"
+        )
+    return _Row(0, []), {pair: Columns(*filled)}
+
+
+def _named_columns(header: _Row, wanted: Wanted) -> dict[Pair, Columns]:
+    pairs = wanted.possible_pairs()
+    named = {pair: found for pair in pairs if (found := named_columns(header.cells, pair))}
+    if len(set(named.values())) < len(named):
+        # Headings such as `source` and `target` suit every pair.
+        return {wanted.pair(): next(iter(named.values()))}
+    return named
+
+
+def _pairs(header: _Row, named: dict[Pair, Columns], rows: Iterator[_Row]) -> Iterator[Approval]:
+    width = len(header.cells) or max(max(columns) for columns in named.values()) + 1
+    for row in rows:
+        if row.filled()[-1] >= width:
+            raise UsageError(
+                f"line {row.line} has too many cells; put a text that holds the separator in "
+                "quotation marks"
+            )
+        for pair, columns in named.items():
+            yield Approval(pair, row.cell(columns.source), row.cell(columns.target))

@@ -1,0 +1,23 @@
+"""Print a plain table to standard output."""
+
+from collections.abc import Iterable, Sequence
+
+from rich.console import Console
+from rich.table import Column, Table
+
+
+def print_table(names: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    numbers = (Column(name, justify="right") for name in names[1:])
+    table = Table(names[0], *numbers, box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*map(_cell, row))
+    # Wide, so that a name is never cut short when the output is piped.
+    Console(markup=False, emoji=False, highlight=False, width=300).print(table, "")
+
+
+def _cell(value: object) -> str:
+    if value is None:
+        return "-"
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    return str(value)

@@ -1,0 +1,1 @@
+"""`polyvote sync`: keep a project's translations current, and never overwrite a person's words."""

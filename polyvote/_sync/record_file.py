@@ -1,0 +1,97 @@
+"""The record on disk, which must agree with the translations even after a crash.
+
+Were a translation written and not recorded, the next run would take it for a person's. So its new
+section first goes to a journal, which a later run applies if the file was then replaced.
+"""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+
+from polyvote._documents.messages import digest
+from polyvote._output.files import output_to
+from polyvote._sync.record import Section, read_record, written_record
+from polyvote_schemas.errors import UsageError
+from polyvote_schemas.text_files import read_text, split_lines
+
+NAME = ".polyvote-sync"
+# A file's name, the digest of what it held, and its section once that is replaced.
+_Intention = tuple[str, str, Section]
+
+
+class RecordFile:
+    """Its paths are relative to its own folder, so that a project may be anywhere."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.path = folder / NAME
+        self._journal = folder / f"{NAME}.journal"
+        self._unfinished = False  # an interruption may come between a file and its section
+        self._text = read_text(self.path) if self.path.exists() else ""
+        try:
+            self.sections = read_record(split_lines(self._text))
+        except UsageError as error:
+            raise UsageError(f"{self.path}: {error}") from error
+        self._apply_the_journal()
+
+    def name_of(self, path: Path) -> str:
+        return Path(os.path.relpath(path, self.folder)).as_posix()
+
+    def write_translation(self, path: Path, content: bytes, section: Section) -> None:
+        intention: _Intention = self.name_of(path), _digest_of(path), section
+        self._unfinished = True
+        with self._journal.open("ab") as journal:
+            journal.write(b"\n" + msgspec.json.encode(intention))
+            journal.flush()
+            os.fsync(journal.fileno())
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with output_to(path) as file:
+            file.write(content)
+        self.sections[self.name_of(path)] = section
+        self._unfinished = False
+
+    def save(self) -> None:
+        if self._unfinished:
+            self._apply_the_journal()
+        text = written_record(self.sections)
+        if text != self._text and (self.sections or self._text):
+            with output_to(self.path) as file:
+                file.write(text.encode())
+        self._journal.unlink(missing_ok=True)
+
+    def _apply_the_journal(self) -> None:
+        for name, before, section in self._intentions():
+            if _digest_of(self.folder / name) != before:
+                self.sections[name] = section
+
+    def _intentions(self) -> Iterator[_Intention]:
+        for line in self._journal.read_bytes().splitlines() if self._journal.exists() else ():
+            try:
+                yield msgspec.json.decode(line, type=_Intention)
+            except msgspec.DecodeError:
+                # It was cut short, so its file was not written.
+                continue
+
+
+@contextmanager
+def changing_record(folder: Path) -> Iterator[RecordFile]:
+    """Wait for any other run in this folder, and save the record however the block ends."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        record = RecordFile(folder)
+        try:
+            yield record
+        finally:
+            record.save()
+    finally:
+        os.close(lock)
+
+
+def _digest_of(path: Path) -> str:
+    return digest(path.read_bytes()) if path.is_file() else ""
