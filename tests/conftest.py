@@ -5,6 +5,7 @@ pytest.register_assert_rewrite("tests.support")
 
 from tests.support.pipeline import Broker, Pipeline  # noqa: E402
 from tests.support.programs import require  # noqa: E402
+from tests.support.project import Project, shout_or_refuse  # noqa: E402
 from tests.support.recordings import record  # noqa: E402
 from tests.support.services import Service, shout  # noqa: E402
 
@@ -61,3 +62,10 @@ def pipeline(request, broker, tmp_path):
     made = Pipeline(broker, tmp_path)
     yield made
     made.close()
+
+
+@pytest.fixture
+def project(tmp_path, serve, capfd, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("POLYVOTE_BROKER", raising=False)
+    return Project(tmp_path, serve(shout_or_refuse), capfd)

@@ -11,10 +11,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from polyvote._cli import options
-from polyvote._memory.exchange.wanted import Wanted
 from polyvote._memory.memory import Memory
 from polyvote._memory.opening import open_memory
 from polyvote._memory.search import search
+from polyvote._memory.wanted import Wanted
 from polyvote._output.files import output_to
 from polyvote._output.tables import print_table
 from polyvote_schemas.approvals import Approval
@@ -70,7 +70,7 @@ def _opened(arguments: argparse.Namespace) -> closing[Memory]:
 
 def _import(arguments: argparse.Namespace) -> int:
     # Imported late, since lxml and polib are slow to load.
-    from polyvote._memory.exchange.reading import read_approvals
+    from polyvote._exchange.reading import read_approvals
 
     ecosystem = options.optional_ecosystem_of(arguments)
     served = list(ecosystem.systems_by_pair()) if ecosystem else []
@@ -104,7 +104,7 @@ def _approve(memory: Memory, path: Path, approvals: Iterator[Approval]) -> int:
 
 
 def _export(arguments: argparse.Namespace) -> int:
-    from polyvote._memory.exchange.tmx import write_tmx
+    from polyvote._exchange.tmx import write_tmx
 
     path: Path | None = arguments.output or arguments.file
     if path and path.suffix.lower() not in (".tmx", ".xml", ""):

@@ -37,13 +37,24 @@ _SHOWN_IF_ANY = ("corrected", "dropped", "failed", "left alone")
 def add_commands(commands: options.Commands) -> None:
     parser = commands.add("sync", _sync, "Bring a file's or a folder's translations up to date.")
     parser.add_argument("path", type=Path, metavar="SOURCE", help="a file or a folder")
-    parser.add_argument("--from", dest="source", type=options.language, required=True, metavar="LANG")
     parser.add_argument(
-        "--to", dest="targets", type=options.languages, action="extend", required=True, metavar="LANG,LANG"
+        "--from", dest="source", type=options.language, required=True, metavar="LANG"
     )
-    parser.add_argument("-o", "--output", required=True, metavar="PATH", help="such as 'locales/{lang}.json'")
+    parser.add_argument(
+        "--to",
+        dest="targets",
+        type=options.languages,
+        action="extend",
+        required=True,
+        metavar="LANG,LANG",
+    )
+    parser.add_argument(
+        "-o", "--output", required=True, metavar="PATH", help="such as 'locales/{lang}.json'"
+    )
     modes = parser.add_mutually_exclusive_group()
-    modes.add_argument("--check", action="store_true", help="exit with 1 if they are not up to date")
+    modes.add_argument(
+        "--check", action="store_true", help="exit with 1 if they are not up to date"
+    )
     modes.add_argument("--dry-run", action="store_true", help="say what would be done")
     modes.add_argument("--accept", action="store_true", help="take files left alone as up to date")
     translating.add_options(parser)
@@ -60,7 +71,10 @@ def _sync(arguments: argparse.Namespace) -> int:
         memory = None
         if not (arguments.check or (arguments.dry_run and _has_no_memory_yet(arguments))):
             memory = opened.enter_context(translating.memory_of(arguments, is_worth_a_copy=True))
-        taken = [project.source, *(Path(arguments.output.replace("{lang}", each)) for each in languages)]
+        taken = [
+            project.source,
+            *(Path(arguments.output.replace("{lang}", each)) for each in languages),
+        ]
         report = opened.enter_context(translating.report_of(arguments, memory, taken))
         folder = project.record_folder
         record = RecordFile(folder) if only_looks else opened.enter_context(changing_record(folder))
@@ -116,7 +130,9 @@ class _Run:
         self._counts = Counter()
         format = self._arguments.format
         every = (
-            Files(source, self._project.target_of(source, language), language, format, self._encoding)
+            Files(
+                source, self._project.target_of(source, language), language, format, self._encoding
+            )
             for source in self._sources
         )
         updates = [update for files in every if (update := self._planned(files))]
@@ -142,15 +158,21 @@ class _Run:
             self._leave_alone(str(error))
             return None
         pair = Pair(self._arguments.source, files.language)
-        memory = self._memory and FileMemory(self._memory, pair, self._arguments.scope, name)
+        memory = (
+            FileMemory(self._memory, pair, self._arguments.scope, name) if self._memory else None
+        )
         try:
             return Update(comparison, memory)
         except UnmatchedError as error:
             if self._arguments.accept:
-                self._record.sections[name] = comparison.accepted_section(self._record.name_of(files.source))
+                self._record.sections[name] = comparison.accepted_section(
+                    self._record.name_of(files.source)
+                )
                 _log.info("%s is taken as up to date", files.target)
             elif not comparison.items and comparison.is_source_as_recorded:
-                _log.warning("%s is left alone: %s; its source has not changed", files.target, error)
+                _log.warning(
+                    "%s is left alone: %s; its source has not changed", files.target, error
+                )
             else:
                 remedy = "bring it up to date by hand and run sync --accept, or delete it"
                 self._leave_alone(f"{files.target}: {error}; {remedy}")
@@ -202,13 +224,18 @@ class _Run:
 
     def _drop_orphans(self, language: str) -> None:
         for name, files in orphans(self._record, self._project.source, language):
-            # The record may come from anyone, and so decides on no file that this run has no say in.
-            source = self._project.source / files.source.resolve().relative_to(self._project.source.resolve())
+            # Only a file that this run would have written is deleted, whatever the record says.
+            source = self._project.source / files.source.resolve().relative_to(
+                self._project.source.resolve()
+            )
             if self._project.target_of(source, language).resolve() != files.target.resolve():
                 continue
             section = self._record.sections[name]
             if files.target.exists() and not is_untouched(files, section):
-                _log.warning("%s: its source is gone, but it has a person's words; delete it yourself", files.target)
+                _log.warning(
+                    "%s: its source is gone, but it has a person's words; delete it yourself",
+                    files.target,
+                )
                 continue
             if files.target.exists():
                 self._counts["dropped"] += len(section.entries)

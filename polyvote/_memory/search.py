@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from polyvote._memory.exchange.wanted import Wanted
 from polyvote._memory.memory import Memory
+from polyvote._memory.wanted import Wanted
 from polyvote_streams.memory.matching import visible_from
 from polyvote_text.approved.wording import words_digest
 

@@ -50,7 +50,9 @@ class Comparison:
     def __init__(self, files: Files, section: Section | None) -> None:
         self.files = files
         self.content = files.target_content()
-        self._readings = files.readings(self.content) if self.content and self.content.strip() else []
+        self._readings = (
+            files.readings(self.content) if self.content and self.content.strip() else []
+        )
         self._entries = section.entries if section and self._readings else []
         self._end = section.end if section else NO_WORDING
         self._source_content = read_content(files.source)
@@ -126,7 +128,9 @@ class Comparison:
         """What to record, given what the file now says for each message."""
         messages, frame = self.source.messages, self._frame_digests()
         entries = []
-        for item, key, wording, before in zip(self.items, keys_of(messages), wordings, frame, strict=False):
+        for item, key, wording, before in zip(
+            self.items, keys_of(messages), wordings, frame, strict=False
+        ):
             source, origin = source_digest(item.message), item.origin or Origin.FAILED
             if item.origin is None and item.existing and item.message.kept is not None:
                 # Its translation failed, so it keeps that of its old source, and is still due.
@@ -171,7 +175,9 @@ class Comparison:
         for item in self.items:
             if item.existing and item.message.key != item.existing.message.key:
                 return False
-        prose = [item.existing and item.existing.message for item in self.items if not item.message.key]
+        prose = [
+            item.existing and item.existing.message for item in self.items if not item.message.key
+        ]
         if prose != [message for message in self._translated.messages if not message.key]:
             return False
         known = {*self._recorded_frame(), *map(frame_digest, self._translated_frame or ())}

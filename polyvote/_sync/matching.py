@@ -116,7 +116,7 @@ def _prose(
         return [_recorded(each, "", entry) for each, entry in zip(translated, entries, strict=True)]
     # It is new to the record, or a person has brought it up to date.
     if list(map(kind_of, translated)) == list(map(kind_of, sources)):
-        recorded = defaultdict(dict[str, Origin])
+        recorded: dict[str, dict[str, Origin]] = defaultdict(dict)
         for entry in entries:
             recorded[entry.wording][entry.source] = entry.origin
         pairs = zip(translated, map(source_digest, sources), strict=True)
@@ -135,9 +135,14 @@ def _lines_up(translated: list[Message], entries: list[Entry]) -> bool:
     """Whether the blocks are those that were recorded: reworded perhaps, but none has moved."""
     if list(map(kind_of, translated)) != [entry.kind for entry in entries]:
         return False
-    pairs = [(wording_digest(each), entry.wording) for each, entry in zip(translated, entries, strict=True)]
+    pairs = [
+        (wording_digest(each), entry.wording)
+        for each, entry in zip(translated, entries, strict=True)
+    ]
     replaced = {then for now, then in pairs if now != then}
-    return NO_WORDING not in replaced and not any(now in replaced for now, then in pairs if now != then)
+    return NO_WORDING not in replaced and not any(
+        now in replaced for now, then in pairs if now != then
+    )
 
 
 def paired(sources: Sequence[Message], existing: list[Existing]) -> dict[Message, Existing]:
@@ -146,8 +151,10 @@ def paired(sources: Sequence[Message], existing: list[Existing]) -> dict[Message
     digests = {message: source_digest(message) for message in sources}
     pairs: dict[Message, Existing] = {}
 
-    def pair_by(ours: Callable[[Message], Hashable], theirs: Callable[[Existing], Hashable]) -> None:
-        free = defaultdict(deque[Existing])
+    def pair_by(
+        ours: Callable[[Message], Hashable], theirs: Callable[[Existing], Hashable]
+    ) -> None:
+        free: dict[Hashable, deque[Existing]] = defaultdict(deque)
         for each in _unpaired(existing, pairs):
             free[theirs(each)].append(each)
         for message in sources:
@@ -156,12 +163,16 @@ def paired(sources: Sequence[Message], existing: list[Existing]) -> dict[Message
 
     prose = [message for message in sources if not message.key]
     earlier = [each for each in existing if not each.key]
-    blocks = SequenceMatcher(None, [digests[each] for each in prose], [each.source for each in earlier])
+    blocks = SequenceMatcher(
+        None, [digests[each] for each in prose], [each.source for each in earlier]
+    )
     stretches = [(tag, prose[i:j], earlier[k:m]) for tag, i, j, k, m in blocks.get_opcodes()]
     for tag, ours, theirs in stretches:
         if tag == "equal":
             pairs.update(zip(ours, theirs, strict=True))
-    pair_by(lambda each: keys[each] and (keys[each], digests[each]), lambda old: (old.key, old.source))
+    pair_by(
+        lambda each: keys[each] and (keys[each], digests[each]), lambda old: (old.key, old.source)
+    )
     # What has moved, or has been given another key.
     pair_by(
         lambda each: (digests[each], bool(each.key), each.key and each.context),
@@ -181,9 +192,11 @@ def _unpaired(existing: list[Existing], pairs: dict[Message, Existing]) -> list[
     return [each for each in existing if each not in taken]
 
 
-def _in_order(sources: list[Message], earlier: list[Existing]) -> Iterator[tuple[Message, Existing]]:
+def _in_order(
+    sources: list[Message], earlier: list[Existing]
+) -> Iterator[tuple[Message, Existing]]:
     """Pair each block with the next of its kind."""
-    free = defaultdict(deque[Existing])
+    free: dict[Hashable, deque[Existing]] = defaultdict(deque)
     for each in earlier:
         free[kind_of(each.message)].append(each)
     for message in sources:
@@ -202,7 +215,9 @@ def _reworded_keys(
     }
     reworded = []
     for message in sources if len(sources) * len(gone) <= _MOST_COMPARISONS else ():
-        best = process.extractOne(message.source, gone, scorer=fuzz.ratio, score_cutoff=_LEAST_LIKENESS)
+        best = process.extractOne(
+            message.source, gone, scorer=fuzz.ratio, score_cutoff=_LEAST_LIKENESS
+        )
         if best:
             reworded.append((message, best[2]))
             del gone[best[2]]

@@ -30,6 +30,7 @@ def is_untouched(files: Files, section: Section) -> bool:
     frame = None if files.is_bilingual else frame_of(document)
     return (
         not any(entry.origin.may_be_a_persons for entry in section.entries)
-        and [entry.wording for entry in section.entries] == list(map(wording_digest, document.messages))
+        and [entry.wording for entry in section.entries]
+        == list(map(wording_digest, document.messages))
         and not foreign_words(frame or [], recorded_frame, (entry.key for entry in section.entries))
     )

@@ -1,6 +1,5 @@
 """Which files a run has, and where the translation of each goes."""
 
-import os
 import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -70,8 +69,8 @@ class Project:
 
     def _is_translation(self, path: Path, languages: Collection[str]) -> bool:
         """Whether this is where the pattern puts one of these languages, or plainly another."""
-        parts = map(re.escape, os.path.abspath(self._pattern).split(LANGUAGE))
-        found = re.fullmatch("([^/]+)".join(parts), os.path.abspath(path))
+        parts = map(re.escape, str(Path(self._pattern).resolve()).split(LANGUAGE))
+        found = re.fullmatch("([^/]+)".join(parts), str(path.resolve()))
         if not found or not found.groups() or found[1] in languages:
             return found is not None
         tag = _TWO_LETTER_TAG.fullmatch(found[1])

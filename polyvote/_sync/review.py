@@ -43,7 +43,9 @@ class Review:
         for approval, reason in self._memory.memory.approve(items):
             item = items[approval]
             if item.existing and item.existing.is_newly_edited:
-                _log.warning("%s: %s is kept, but not approved: %s", self._path, _shown(item), reason)
+                _log.warning(
+                    "%s: %s is kept, but not approved: %s", self._path, _shown(item), reason
+                )
 
     def _recall(self, item: Item) -> None:
         for unit in item.message.units:
@@ -56,14 +58,19 @@ class Review:
         units, present = item.message.units, present_translations(item)
         corrections = [self._memory.new_correction(unit.text, item.name) for unit in units]
         if item.existing.is_newly_edited and any(corrections):
-            _log.warning("%s: %s keeps its edit, not the report's correction", self._path, _shown(item))
+            _log.warning(
+                "%s: %s keeps its edit, not the report's correction", self._path, _shown(item)
+            )
         if item.existing.is_newly_edited or (origin.may_be_a_persons and not any(corrections)):
             if origin == Origin.EDITED:
                 self._note_edits(item, present)
             return
         approved = corrections
         if not origin.may_be_a_persons:
-            approved = [own or self._approved(unit, item) for own, unit in zip(corrections, units, strict=True)]
+            approved = [
+                own or self._approved(unit, item)
+                for own, unit in zip(corrections, units, strict=True)
+            ]
         wanted = [new or old for new, old in zip(approved, present, strict=True)]
         if any(corrections):
             self._replace(item, wanted, Origin.EDITED)
@@ -78,15 +85,21 @@ class Review:
         return own or (None if self._uses[unit.text] > 1 else self._memory.any(unit.text))
 
     def _replace(self, item: Item, wanted: list[str | None], origin: Origin) -> None:
-        """A unit for which nothing is wanted is translated again, unless a person's words would go."""
+        """A unit with nothing wanted is translated again, unless a person's words would go."""
         assert item.origin
         units = item.message.units
-        if any(self._given.get(unit, text) != text for unit, text in zip(units, wanted, strict=True)):
+        if any(
+            self._given.get(unit, text) != text for unit, text in zip(units, wanted, strict=True)
+        ):
             self.has_more = True
             return
-        fits = [text and unit.accept(text) is None for unit, text in zip(units, wanted, strict=True)]
+        fits = [
+            text and unit.accept(text) is None for unit, text in zip(units, wanted, strict=True)
+        ]
         if not all(fits) and (item.origin.may_be_a_persons or fits != list(map(bool, wanted))):
-            _log.warning("%s: %s: the approved words do not fit; edit the file", self._path, _shown(item))
+            _log.warning(
+                "%s: %s: the approved words do not fit; edit the file", self._path, _shown(item)
+            )
             return
         for unit, text in zip(units, wanted, strict=True):
             if text:
@@ -96,10 +109,14 @@ class Review:
         item.origin = origin
         self.corrected.append(item)
 
-    def _note_edits(self, item: Item, texts: list[str | None], *, only_corrections: bool = False) -> None:
+    def _note_edits(
+        self, item: Item, texts: list[str | None], *, only_corrections: bool = False
+    ) -> None:
         assert item.existing
         for unit, text in zip(item.message.units, texts, strict=True):
-            if not text or (only_corrections and not self._memory.new_correction(unit.text, item.name)):
+            if not text or (
+                only_corrections and not self._memory.new_correction(unit.text, item.name)
+            ):
                 continue
             if item.existing.is_newly_edited or self._memory.edited(unit.text, item.name) != text:
                 self._edits.append((item, self._memory.edit(unit.text, text, item.name)))
@@ -112,10 +129,12 @@ def present_translations(item: Item) -> list[str | None]:
     """What the file says for each of the item's units, where that can be told."""
     source, found = item.message, item.existing.message if item.existing else None
     # A cue's units are those of its whole sentence, and a plural form's may be another form's.
-    is_cut_from_its_wording = found is not None and (found.is_draft is not None or found.source == found.wording)
-    if found and is_cut_from_its_wording and (source.key or source.source == source.wording):
-        if pairs := paired_texts(source, found):
-            return [translation for _, translation in pairs]
+    is_cut_from_its_wording = found is not None and (
+        found.is_draft is not None or found.source == found.wording
+    )
+    is_whole = bool(source.key) or source.source == source.wording
+    if found and is_cut_from_its_wording and is_whole and (pairs := paired_texts(source, found)):
+        return [translation for _, translation in pairs]
     return [None] * len(source.units)
 
 

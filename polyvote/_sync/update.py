@@ -35,7 +35,9 @@ class Update:
         if not self.is_current:
             comparison.require_no_loss()
         needed = (unit for item in (*self._due, *self._corrected) for unit in item.message.units)
-        self.units = [unit for unit in dict.fromkeys(needed) if not (review and review.has_given(unit))]
+        self.units = [
+            unit for unit in dict.fromkeys(needed) if not (review and review.has_given(unit))
+        ]
 
     @property
     def has_more_corrections(self) -> bool:
@@ -50,7 +52,9 @@ class Update:
             if item in due:
                 counts["changed" if item.is_changed else "new"] += 1
             else:
-                counts.update(kept=1, reviewed=int(item.origin is not None and item.origin.is_reviewed))
+                counts.update(
+                    kept=1, reviewed=int(item.origin is not None and item.origin.is_reviewed)
+                )
         counts["dropped"] = sum(bool(each.message.units) for each in self._comparison.gone)
         return counts
 
@@ -60,12 +64,16 @@ class Update:
         self._settle(results)
         if self.is_current:
             found = [item.existing.message if item.existing else None for item in self._items]
-            record.sections[record.name_of(self.files.target)] = self._comparison.section(source_name, found)
+            record.sections[record.name_of(self.files.target)] = self._comparison.section(
+                source_name, found
+            )
         else:
             content, wordings = self._comparison.written()
             if self.files.target_content() != self._comparison.content:
                 raise UnmatchedError("it was saved while sync ran")
-            record.write_translation(self.files.target, content, self._comparison.section(source_name, [*wordings]))
+            record.write_translation(
+                self.files.target, content, self._comparison.section(source_name, [*wordings])
+            )
             self._new_wordings = dict(zip(self._items, wordings, strict=True))
         if self._review:
             self._review.approve_edits()
@@ -78,11 +86,11 @@ class Update:
                 if new is None or item.origin is not None:
                     now = f"; now {_words(new)!r}" if new else ""
                     was = _words(item.existing.message)
-                    yield f"{self.files.target}: {_place(item.existing)}: its source changed: was {was!r}{now}"
+                    yield f"{self._place(item.existing)}: its source changed: was {was!r}{now}"
         for each in self._comparison.gone:
             if each.origin.may_be_a_persons:
                 was = _words(each.message)
-                yield f"{self.files.target}: {_place(each)}: gone from the source: was {was!r}"
+                yield f"{self._place(each)}: gone from the source: was {was!r}"
 
     def rows(self, results: Mapping[Unit | Line, Result], pair: Pair, file: str) -> Iterator[Row]:
         """For the report: what was translated now, and what nobody has reviewed yet."""
@@ -99,6 +107,9 @@ class Update:
                     kept = (item not in due and present) or (_words(said) if said else "")
                     yield Row(unit.line, unit.text, pair, result, *item.name, file, previous, kept)
                 listed.add(unit)
+
+    def _place(self, existing: Existing) -> str:
+        return f"{self.files.target}: {existing.key or f'line {existing.message.line}'}"
 
     def _settle(self, results: Mapping[Unit | Line, Result]) -> None:
         """Decide each message's wording: its units' translations, or what the file has."""
@@ -121,9 +132,5 @@ class Update:
 def _words(message: Message) -> str:
     """A wording for a person to read. Word's is XML."""
     units = message.units if message.is_draft is None else message.wording_units
-    is_plain = len(units) == 0 or message.source != message.wording and message.is_draft is None
+    is_plain = len(units) == 0 or (message.source != message.wording and message.is_draft is None)
     return (message.wording or "") if is_plain else " ".join(unit.text for unit in units)
-
-
-def _place(existing: Existing) -> str:
-    return existing.key or f"line {existing.message.line}"

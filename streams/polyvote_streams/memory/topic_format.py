@@ -35,7 +35,7 @@ _decode = msgspec.json.Decoder(Stored).decode
 
 def encoded(key: Key, approval: Approval | None) -> tuple[bytes, bytes | None]:
     """The key and the value of the record that makes this change."""
-    return _KEY.pack(*key), approval and msgspec.json.encode(Stored(FORMAT, approval))
+    return _KEY.pack(*key), msgspec.json.encode(Stored(FORMAT, approval)) if approval else None
 
 
 def decoded_change(key: bytes | None, value: bytes | None) -> tuple[Key, Approval | None] | None:

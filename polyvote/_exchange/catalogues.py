@@ -9,8 +9,8 @@ from polyvote._documents.formats import read_content, read_document
 from polyvote._documents.messages import Name, paired_texts
 from polyvote._documents.po import po_language
 from polyvote._documents.xliff import xliff_languages
-from polyvote._memory.exchange.wanted import Wanted
 from polyvote._memory.memory import context_of
+from polyvote._memory.wanted import Wanted
 from polyvote_schemas.approvals import Approval
 from polyvote_schemas.text_files import Encoding, decode_text
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from polyvote._corpus.tsv import read_tsv
 from polyvote._documents.report import correction_context, unguarded
-from polyvote._memory.exchange.wanted import Wanted
+from polyvote._memory.wanted import Wanted
 from polyvote_schemas import limits
 from polyvote_schemas.approvals import Approval
 from polyvote_schemas.errors import UsageError

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from polyvote._documents.formats import format_named
-from polyvote._memory.exchange.catalogues import read_catalogue
-from polyvote._memory.exchange.sheets import read_sheet
-from polyvote._memory.exchange.tmx import read_tmx_approvals
-from polyvote._memory.exchange.wanted import Wanted
+from polyvote._exchange.catalogues import read_catalogue
+from polyvote._exchange.sheets import read_sheet
+from polyvote._exchange.tmx import read_tmx_approvals
+from polyvote._memory.wanted import Wanted
 from polyvote_schemas.approvals import Approval
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.text_files import Encoding

@@ -1,0 +1,370 @@
+"""`polyvote sync`, as a team uses it from day to day."""
+
+import csv
+import io
+import json
+import shutil
+import subprocess
+from random import Random
+
+import docx
+import polib
+import pptx
+import pytest
+
+from polyvote._sync import record_file
+from tests.support.office import run, saved, word_file
+
+STRINGS = {"out": "Sign out", "hello": "Hello {name}", "save": "Save the file"}
+RECORD = "locales/.polyvote-sync"
+
+
+def sync(project, *flags, source="en.json", to="de"):
+    pattern = "locales/{lang}" + source[source.index(".") :]
+    return project.run("sync", source, "--from", "en", "--to", to, "-o", pattern, *flags)
+
+
+def write_strings(project, strings, name="en.json"):
+    project.write(name, json.dumps(strings, indent=2) + "\n")
+
+
+def german(project):
+    return json.loads(project.read("locales/de.json"))
+
+
+def correct(project, corrections, separator=","):
+    """Fill in the report by key, and import it."""
+    rows = list(csv.DictReader(io.StringIO(project.read("r.csv").removeprefix("\ufeff"))))
+    sheet = io.StringIO()
+    writer = csv.DictWriter(sheet, list(rows[0]), delimiter=separator)
+    writer.writeheader()
+    writer.writerows(row | {"correction": corrections.get(row["key"], "")} for row in rows)
+    project.write("r.csv", sheet.getvalue())
+    assert project.run("memory", "import", "r.csv")[0] == 0
+
+
+def test_only_what_is_new_or_changed_is_translated_and_an_edit_stays(project):
+    write_strings(project, STRINGS)
+    line = "3 new, 0 changed, 0 kept (0 reviewed)"
+    assert sync(project, "--to", "fr")[:2] == (0, f"de: {line}\nfr: {line}\n")
+    project.edit("locales/de.json", "SIGN OUT", "Abmelden")
+    write_strings(project, {"new": "Open it", "out": "Sign out", "save": "Save a copy"})
+    assert sync(project)[1] == "de: 1 new, 1 changed, 1 kept (1 reviewed), 1 dropped\n"
+    assert project.asked == ["Open it", "Save a copy"]
+    assert german(project) == {"new": "OPEN IT", "out": "Abmelden", "save": "SAVE A COPY"}
+    assert project.run("memory", "search", "Sign out")[1] == "exact\ten:de\tSign out\tAbmelden\n"
+    assert "Abmelden" not in project.read(RECORD)
+
+    project.edit("en.json", "Sign out", "Sign out now")
+    _, printed, _ = sync(project, "--report", "r.csv")
+    assert "out: its source changed: was 'Abmelden'; now 'SIGN OUT NOW'" in printed
+    first = next(csv.DictReader(io.StringIO(project.read("r.csv"))))
+    assert (first["key"], first["previous"]) == ("out", "Abmelden")
+
+
+def test_check_needs_no_database_and_no_ecosystem_and_changes_nothing(project):
+    write_strings(project, STRINGS)
+    assert (sync(project, "--check")[0], sync(project, "--dry-run")[0]) == (1, 0)
+    assert {path.name for path in project.folder.iterdir()} == {"en.json", "polyvote.toml"}
+    sync(project)
+    for path in project.folder.glob("polyvote.*"):
+        path.unlink()
+    project.edit("locales/de.json", "SIGN OUT", "Abmelden")
+    record = project.read(RECORD)
+    assert sync(project, "--check")[0] == 0
+    project.edit("en.json", "the file", "it")
+    assert sync(project, "--check")[:2] == (1, "de: 0 new, 1 changed, 2 kept (1 reviewed)\n")
+    assert project.read(RECORD) == record
+
+
+def test_a_first_run_keeps_what_exists_and_names_what_it_drops(project):
+    write_strings(project, STRINGS)
+    write_strings(project, {"old": "Alt", "save": "", "out": "Abmelden"}, "locales/de.json")
+    write_strings(project, STRINGS, "locales/fr.json")
+    _, printed, _ = sync(project, to="de,fr")
+    assert german(project) == {"out": "Abmelden", "hello": "HELLO {name}", "save": "SAVE THE FILE"}
+    assert "old: gone from the source: was 'Alt'" in printed
+    assert "fr: 3 new" in printed
+
+
+def test_a_renamed_key_and_a_shifted_list_keep_their_wordings(project):
+    write_strings(project, {"a": "Sign out", "steps": ["One step", "Two steps"]})
+    sync(project)
+    write_strings(project, {"a": "Ab", "steps": ["Eins", "Zwei"]}, "locales/de.json")
+    write_strings(project, {"b": "Sign out", "steps": ["No step", "One step", "Two steps"]})
+    sync(project)
+    assert german(project) == {"b": "Ab", "steps": ["NO STEP", "Eins", "Zwei"]}
+
+
+def test_a_failed_string_keeps_its_old_wording_and_stays_due(project):
+    write_strings(project, STRINGS)
+    sync(project)
+    write_strings(project, STRINGS | {"out": "Take poison", "more": "More poison"})
+    assert sync(project)[0] == 1
+    assert (german(project)["out"], german(project)["more"]) == ("SIGN OUT", "More poison")
+    assert sync(project, "--check")[:2] == (1, "de: 1 new, 1 changed, 2 kept (0 reviewed)\n")
+
+
+def test_a_correction_reaches_its_own_key_once_and_spares_a_colleagues_later_edit(project):
+    write_strings(project, {"verb": "Open", "state": "Open", "sum": "=Total"})
+    sync(project, "--report", "r.csv")
+    correct(project, {"verb": "Öffnen", "sum": "=Summe"}, separator=";")
+    assert sync(project)[1] == "de: 0 new, 0 changed, 3 kept (2 reviewed), 2 corrected\n"
+    assert german(project) == {"verb": "Öffnen", "state": "OPEN", "sum": "=Summe"}
+    project.write("other.toml", project.read("polyvote.toml").replace("y]", 'y]\npath = "b.db"'))
+    project.edit("locales/de.json", "Öffnen", "Aufmachen")
+    sync(project, "-e", "other.toml")
+    assert sync(project)[1] == "de: 0 new, 0 changed, 3 kept (2 reviewed)\n"
+    assert german(project)["verb"] == "Aufmachen"
+
+
+def test_plural_forms_of_one_source_take_their_own_corrections(project):
+    write_strings(project, {"n_one": "{count} file", "n_other": "{count} files"})
+    sync(project, "--report", "r.csv", to="ru")
+    wanted = {"n_few": "{count} файла", "n_many": "{count} файлов"}
+    correct(project, wanted)
+    sync(project, to="ru")
+    rest = {"n_one": "{count} FILE", "n_other": "{count} FILES"}
+    assert json.loads(project.read("locales/ru.json")) == wanted | rest
+    assert "corrected" not in sync(project, to="ru")[1]
+
+
+def test_an_approval_replaces_a_machines_words_and_no_persons(project):
+    write_strings(project, STRINGS)
+    sync(project)
+    project.edit("locales/de.json", "SIGN OUT", "Abmelden")
+    sync(project)
+    project.write("tm.csv", "en,de\nSign out,Ausloggen\nSave the file,Datei speichern\n")
+    project.run("memory", "import", "tm.csv")
+    sync(project)
+    assert (german(project)["out"], german(project)["save"]) == ("Abmelden", "Datei speichern")
+
+
+def _xliff(version):
+    def made(texts):
+        if version == 1:
+            unit = '<trans-unit id="{}"><source>{}</source></trans-unit>\n'
+            frame = '<xliff version="1.2"><file source-language="en"><body>{}</body></file></xliff>'
+        else:
+            unit = '<unit id="{}"><segment><source>{}</source></segment></unit>\n'
+            frame = '<xliff version="2.0" srcLang="en"><file id="f">{}</file></xliff>'
+        return frame.format("".join(unit.format(*each) for each in texts.items()))
+
+    return made
+
+
+def _each(line, frame="{}"):
+    return lambda texts: frame.format("".join(line.format(*each) for each in texts.items()))
+
+
+def _slides(texts):
+    talk = pptx.Presentation()
+    box = talk.slides.add_slide(talk.slide_layouts[6]).shapes.add_textbox(0, 0, 9, 9)
+    box.text_frame.text = "\n".join(texts.values())
+    return saved(talk)
+
+
+_CUE = "00:00:0{0[1]}.000 --> 00:00:0{0[1]}.900\n{1}\n\n"
+MAKERS = {
+    "txt": _each("{1}\n\n"),
+    "md": _each("- {1}\n", "# A title\n\n{}\n```\ncode\n```\n"),
+    "html": _each("<p>{1}</p>\n", "<html><body>{}</body></html>"),
+    "yml": _each("  {0}: {1}\n", "en:\n  # A note\n{}"),
+    "xml": _each('<string name="{0}">{1}</string>\n', "<resources>\n{}</resources>\n"),
+    "po": _each('#: {0}.c\nmsgid "{1}"\nmsgstr ""\n\n'),
+    "xlf": _xliff(1),
+    "xliff": _xliff(2),
+    "srt": _each("1\n" + _CUE),
+    "vtt": _each(_CUE, "WEBVTT\n\n{}"),
+    "docx": lambda texts: word_file(*map(run, texts.values())),
+    "pptx": _slides,
+}
+
+
+def _office_paragraphs(path):
+    if path.suffix == ".docx":
+        document = docx.Document(path)
+        return document, document.paragraphs
+    document = pptx.Presentation(path)
+    return document, document.slides[0].shapes[0].text_frame.paragraphs
+
+
+@pytest.mark.parametrize("extension", MAKERS)
+def test_every_format_keeps_an_edit_while_its_source_changes(project, extension):
+    source, target = f"en.{extension}", project.folder / f"locales/de.{extension}"
+    is_office = extension in ("docx", "pptx")
+    before = {"k1": "Bake the bread.", "k2": "Sell the cake.", "k3": "Sweep it.", "k4": "Go home."}
+    after = {"k0": "Wake up.", "k1": "Bake the bread.", "k2": "Sell the cakes.", "k4": "Go home."}
+    project.write(source, MAKERS[extension](before))
+    assert sync(project, source=source)[0] == 0
+    if is_office:
+        document, paragraphs = _office_paragraphs(target)
+        paragraphs[0].runs[0].text = "Backe das Brot."
+        target.write_bytes(saved(document))
+    else:
+        project.edit(target, "BAKE THE BREAD.", "Backe das Brot.")
+    project.write(source, MAKERS[extension](after))
+
+    status, printed, said = sync(project, source=source)
+    kept = 3 if extension == "md" else 2
+    assert printed == f"de: 1 new, 1 changed, {kept} kept (1 reviewed), 1 dropped\n", said
+    assert (status, project.asked) == (0, ["Sell the cakes.", "Wake up."])
+    if is_office:
+        text = " ".join(paragraph.text for paragraph in _office_paragraphs(target)[1])
+    else:
+        text = project.read(target)
+    places = [text.index(each) for each in ("WAKE UP", "Backe das", "THE CAKES", "GO HOME")]
+    assert (places, "SWEEP" in text) == (sorted(places), False)
+    assert "Backe das Brot." in project.run("memory", "search", "Bake the bread.")[1]
+    content = target.read_bytes()
+    assert (sync(project, "--check", source=source)[0], sync(project, source=source)[0]) == (0, 0)
+    assert target.read_bytes() == content
+
+
+def test_a_catalogue_keeps_its_header_comments_and_marks(project):
+    entries = 'msgid "_Open"\nmsgstr ""\n\nmsgid "Close"\nmsgstr ""\n\n'
+    project.write("en.pot", entries)
+    call = "sync", "en.pot", "--from", "en", "--to", "de", "-o", "{lang}.po"
+    project.run(*call)
+    catalogue = polib.pofile("de.po")
+    catalogue.metadata["Language-Team"] = "German"
+    catalogue[0].msgstr, catalogue[0].flags, catalogue[0].tcomment = "Ö_ffnen", [], "A verb"
+    catalogue.save()
+    project.write("en.pot", entries + 'msgid "Quit"\nmsgstr ""\n')
+    assert project.run(*call)[1] == "de: 1 new, 0 changed, 2 kept (1 reviewed)\n"
+    catalogue = polib.pofile("de.po")
+    assert catalogue.metadata["Language-Team"] == "German"
+    assert [(entry.msgstr, entry.fuzzy, entry.tcomment) for entry in catalogue] == [
+        ("Ö_ffnen", False, "A verb"),
+        ("CLOSE", True, ""),
+        ("QUIT", True, ""),
+    ]
+    assert project.run("memory", "search", "Open")[1].endswith("\tÖffnen\n")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("TWO CAKES.", "TWO CAKES.\n\nEin Zusatz."),
+        ("ONE LOAF.\n\nTWO CAKES.", "TWO CAKES.\n\nONE LOAF."),
+        ("# the oven", "# der Ofen"),
+    ],
+)
+def test_a_page_that_would_lose_a_persons_work_is_left_alone(project, old, new):
+    project.write("en.md", "One loaf.\n\nTwo cakes.\n\n```\n# the oven\n```\n")
+    sync(project, source="en.md")
+    project.edit("locales/de.md", old, new)
+    edited = project.read("locales/de.md")
+    assert sync(project, "--check", source="en.md")[0] == 0
+    project.edit("en.md", "One loaf.", "# Bread\n\nOne loaf.")
+    status, _, said = sync(project, source="en.md")
+    assert (status, project.asked, project.read("locales/de.md")) == (1, [], edited)
+    assert "left alone: locales/de.md" in said
+    project.write("locales/de.md", f"# Brot\n\n{edited}")
+    assert sync(project, "--accept", source="en.md")[0] == 0
+    assert sync(project, "--check", source="en.md")[0] == 0
+
+
+def test_a_persons_comment_and_key_outlive_a_reworded_string(project):
+    project.write("en.yml", "a: One loaf\nb: Two cakes\n")
+    sync(project, source="en.yml")
+    project.write("locales/de.yml", "# Geprüft\na: Ein Brot\nb: TWO CAKES\nc: Eigenes\n")
+    project.edit("en.yml", "Two", "Three")
+    assert sync(project, source="en.yml")[0] == 0
+    assert project.read("locales/de.yml") == "# Geprüft\na: Ein Brot\nb: THREE CAKES\nc: Eigenes\n"
+
+
+def test_changed_code_reaches_the_translation(project):
+    project.write("en.md", "Run it.\n\n```\na + b\n```\n")
+    sync(project, source="en.md")
+    project.edit("en.md", "+", "-")
+    assert sync(project, "--check", source="en.md")[0] == 1
+    sync(project, source="en.md")
+    assert project.read("locales/de.md") == "RUN IT.\n\n```\na - b\n```\n"
+
+
+def test_a_folder_holds_its_own_translations_and_loses_only_a_machines(project):
+    for name in ("a.md", "deep/b.md", "c.md", "fr/a.md", "logo.png"):
+        project.write(f"docs/{name}", "A page.\n")
+    call = "sync", "docs", "--from", "en", "--to", "de", "-o", "docs/{lang}"
+    assert project.run(*call)[1] == "de: 3 new, 0 changed, 0 kept (0 reviewed)\n"
+    assert project.asked == ["A page."]
+    project.edit("docs/de/c.md", "A PAGE", "Eine Seite")
+    for name in ("deep/b.md", "c.md"):
+        (project.folder / "docs" / name).unlink()
+    assert project.run(*call, "--check")[0] == 1
+    assert "c.md: its source is gone" in project.run(*call)[2]
+    assert {path.name for path in project.folder.glob("docs/de/**/*.md")} == {"a.md", "c.md"}
+
+
+def test_a_crash_before_the_record_does_not_pass_a_machine_off_as_a_person(project, monkeypatch):
+    write_strings(project, STRINGS)
+    sync(project)
+    project.edit("en.json", "the file", "it")
+    with monkeypatch.context() as crashing:
+        crashing.setattr(record_file.RecordFile, "save", lambda _: None)
+        sync(project)
+    assert sync(project)[1] == "de: 0 new, 0 changed, 3 kept (0 reviewed)\n"
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def test_the_records_of_two_branches_merge(project):
+    page = "One loaf.\n\nTwo cakes.\n\nThree pies.\n"
+    records = []
+    for old, new in (("", ""), ("One loaf.", "No loaf.\n\nA loaf."), ("Two", "Ten")):
+        shutil.rmtree(project.folder / "locales", ignore_errors=True)
+        project.write("en.md", page.replace(old, new))
+        sync(project, source="en.md")
+        records.append(project.write(f"{len(records)}.record", project.read(RECORD)))
+    merged = subprocess.check_output(
+        ["git", "merge-file", "-p", *map(records.__getitem__, (1, 0, 2))]
+    )
+    project.write(RECORD, merged)
+    project.edit("en.md", "One loaf.", "No loaf.\n\nA loaf.")
+    project.edit("locales/de.md", "ONE LOAF.", "NO LOAF.\n\nA LOAF.")
+    line = "de: 0 new, 0 changed, 4 kept (0 reviewed)\n"
+    assert sync(project, "--check", source="en.md")[:2] == (0, line)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_whatever_happens_to_a_page_each_edit_stays_with_its_paragraph(project, seed):
+    random = Random(seed)
+    unused = [f"Bake {a} {b}." for a in ("red", "hot", "big", "old") for b in "abcdefghij"]
+    paragraphs, edits = [unused.pop() for _ in range(5)], {}
+    for _ in range(8):
+        project.write("en.md", "\n\n".join(paragraphs) + "\n")
+        assert sync(project, source="en.md")[0] == 0
+        expected = [edits.get(each, each.upper()) for each in paragraphs]
+        assert project.read("locales/de.md").strip().split("\n\n") == expected
+        place = random.randrange(len(paragraphs))
+        expected[place] = edits[paragraphs[place]] = f"Backe Nummer {len(unused)}."
+        project.write("locales/de.md", "\n\n".join(expected) + "\n")
+        paragraphs.insert(random.randrange(5), paragraphs.pop(random.randrange(5)))
+        paragraphs[random.randrange(5)] = unused.pop()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--to", "de,fr", "-o", "de.json"], "needs {lang}"),
+        (["--to", "en", "-o", "{lang}.json"], "would replace en.json"),
+        (["--to", "de", "-o", "{locale}.json"], "{locale} means nothing"),
+        (["--to", "ja", "-o", "{lang}.json"], "--from, --to"),
+        (["--to", "de", "-o", "{lang}.json", "--report", "r.xlf"], "not .xlf"),
+    ],
+)
+def test_a_wrong_call_is_refused_before_any_decode(project, arguments, cause):
+    write_strings(project, STRINGS)
+    status, _, said = project.run("sync", "en.json", "--from", "en", *arguments)
+    assert (status, cause in said, project.asked) == (2, True, [])
+
+
+def test_a_broken_translation_or_record_is_named_and_not_replaced(project):
+    write_strings(project, STRINGS)
+    sync(project)
+    project.write("locales/de.json", '{"out": "Abmelden",')
+    status, _, said = sync(project)
+    assert (status, "de.json: not JSON" in said) == (1, True)
+    assert project.read("locales/de.json") == '{"out": "Abmelden",'
+    project.write(RECORD, "<<<<<<< HEAD\n" + project.read(RECORD))
+    assert "line 1: a merge conflict" in sync(project)[2]
