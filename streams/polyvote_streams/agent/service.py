@@ -25,6 +25,7 @@ from polyvote_streams.agent.memory import AgentMemory, Copy
 from polyvote_streams.agent.ownership import Ownership
 from polyvote_streams.agent.rebalance import Rebalance, RebalanceState
 from polyvote_streams.tasks.rules import Rules
+from polyvote_streams.tasks.task import load_detector
 
 _log = logging.getLogger(__name__)
 _INBOX_RECORDS = 2000
@@ -47,6 +48,7 @@ class Agent:
         client_id: str,
         approvals: Copy | None = None,
     ) -> None:
+        load_detector(rules)
         self._client_id = client_id
         self._rules = rules
         self._memory = AgentMemory(approvals, rules) if approvals else None
