@@ -24,6 +24,7 @@ test: lint
 
 soak: .venv/installed-dev
 	POLYVOTE_SOAK_SEEDS=$(SEEDS) $(BIN)/pytest tests/faults
+	POLYVOTE_SOAK_MEMORY=1 $(BIN)/pytest tests/faults
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

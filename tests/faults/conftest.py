@@ -8,9 +8,10 @@ from random import Random
 import pytest
 
 from tests.support.processes import ROOT
-from tests.support.verifier import verify_identical, verify_order
+from tests.support.verifier import verify_identical, verify_order, verify_remembered
 
 SOAK_SEEDS = int(os.environ.get("POLYVOTE_SOAK_SEEDS", "0"))
+WITH_MEMORY = bool(os.environ.get("POLYVOTE_SOAK_MEMORY"))
 
 
 def pytest_configure(config):
@@ -23,7 +24,7 @@ def pytest_runtest_setup(item):
 
 
 class Trial:
-    def __init__(self, pipeline, recordings, seed):
+    def __init__(self, pipeline, recordings, seed, *, remembers=False):
         self.pipeline = pipeline
         self.recordings = recordings
         self.random = Random(seed)
@@ -32,6 +33,9 @@ class Trial:
         self.receipts = []
         self._orders = recordings.path.with_name("ailments.json")
         self.afflict()
+        if remembers:
+            recordings.remembers = True
+            recordings.rewrite()
         pipeline.create_topics()
 
     def use_audits_and_feedback(self):
@@ -84,7 +88,9 @@ class Trial:
     def finish(self, *, identical=True, seconds=400):
         self.send(1)
         first = self.pipeline.wait_for_results(self._results_due(None), seconds)
-        if identical:
+        if self.recordings.remembers:
+            verify_remembered(self.requests, self.receipts, first)
+        elif identical:
             verify_identical(self.requests, self.receipts, first, self.recordings.path)
         else:
             verify_order(self.requests, self.receipts, first)
@@ -93,4 +99,9 @@ class Trial:
 
 @pytest.fixture(params=range(SOAK_SEEDS or 1), ids="seed{}".format)
 def trial(request, pipeline, recordings):
-    return Trial(pipeline, recordings, request.param)
+    return Trial(pipeline, recordings, request.param, remembers=WITH_MEMORY)
+
+
+@pytest.fixture
+def remembering_trial(pipeline, recordings):
+    return Trial(pipeline, recordings, seed=0, remembers=True)

@@ -7,6 +7,7 @@ from urllib.request import urlopen
 import pytest
 from kafka import KafkaAdminClient, KafkaConsumer, TopicPartition
 
+from polyvote import Request
 from tests.support.pipeline import Broker
 from tests.support.processes import eventually, free_port, probe
 
@@ -58,6 +59,20 @@ def test_the_agent_is_killed_again_and_again_and_during_recovery(trial):
         doomed.kill()
         agent = trial.agent()
     trial.finish()
+
+
+def test_with_memory_and_sharing_a_kill_loses_no_request_and_no_approval(remembering_trial):
+    trial = remembering_trial
+    trial.use_audits_and_feedback()
+    parts = trial.start()
+    trial.get_under_way()
+    for part in parts:
+        part.kill()
+    trial.start()
+    assert {result["status"] for result in trial.finish()} == {"ok"}
+    approved = {each.text for _, each in trial.requests if each.type == "feedback"}
+    again = trial.pipeline.results_of([("later", Request(text, "en", "de")) for text in approved])
+    assert {result["system"] for result in again} == {"memory"}
 
 
 def test_a_worker_is_killed_holding_a_batch(trial):

@@ -17,6 +17,7 @@ class Recordings:
     sources: list[str]
     references: list[str]
     outputs: dict[str, list[str]]
+    remembers: bool = False  # whether every ecosystem has `[memory]` and `share`
 
     def interleaved(self, count, tasks, seed=0):
         random = Random(seed)
@@ -35,6 +36,9 @@ class Recordings:
 
     def rewrite(self, systems=None, **voting):
         lines = ["[voting]", *(f"{key} = {json.dumps(value)}" for key, value in voting.items())]
+        if self.remembers:
+            # So short a cache that systems which ail are still asked.
+            lines += ["share = true", "[memory]", "cache_megabytes = 0.001"]
         for name in systems or self.outputs:
             lines += [f"[systems.{name}]", 'engine = "recorded"', 'pairs = ["en:de"]']
             lines += ['source = "source.txt"', f'output = "systems/{name}.txt"']

@@ -18,6 +18,20 @@ def verify_order(requests, receipts, first_results):
     assert arrived == sent
 
 
+def verify_remembered(requests, receipts, first_results):
+    """Winners now depend on timing. But after a task's feedback, its text has the approved words."""
+    answered = [nth for nth, (_, request) in enumerate(requests) if request.type != "feedback"]
+    verify_order([requests[n] for n in answered], [receipts[n] for n in answered], first_results)
+    approved = {each.text: each.translation for _, each in requests if each.type == "feedback"}
+    told = set()
+    for (task, request), receipt in zip(requests, receipts, strict=True):
+        if request.type == "feedback":
+            told.add((task, request.text))
+        elif (task, request.text) in told or first_results[receipt].get("system") == "memory":
+            result = first_results[receipt]
+            assert (result["system"], result["text"]) == ("memory", approved[request.text])
+
+
 def verify_paid_once(pipeline, systems):
     """When nothing has failed, each candidate has had one job and one decode."""
     candidates = Counter(

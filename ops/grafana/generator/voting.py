@@ -20,6 +20,7 @@ def dashboard() -> Dashboard:
         ],
         "Agreement": [_agreement()],
         "Quality and warnings": [_quality(), _warnings()],
+        "Memory and cache": [_memory()],
         "Cost": [_cost()],
     }
     return assemble("voting", sections, [pair.multi(True).include_all(True).all_value(".+")])
@@ -93,6 +94,29 @@ def _warnings() -> list[Panel]:
             "The share of a system's candidates that have each warning, in the time range.",
             {"{{system}} {{code}}": ratio(of_candidates, asked, on="system")},
             SHARE,
+        ),
+    ]
+
+
+def _memory() -> list[Panel]:
+    hits = _NOW.rise("memory_hits_total", "pair")
+    every_pair = Series()
+    return [
+        over_time(
+            "Approved translations used",
+            "The share of requests that the memory answered, with no decode.",
+            {"{{pair}}": ratio(hits, f"({hits} + {_NOW.rise(_REQUESTS, 'pair')})")},
+            SHARE,
+        ),
+        over_time(
+            "Decodes saved by the cache",
+            "Texts a second that a system had answered before, in any pair.",
+            {"{{system}}": every_pair.rise("worker_cache_hits_total", "system")},
+        ),
+        over_time(
+            "Approvals",
+            "Pairs a second that feedback approves, in any pair.",
+            {"approved": every_pair.rise("memory_approvals_total")},
         ),
     ]
 

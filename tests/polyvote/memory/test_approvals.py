@@ -9,6 +9,7 @@ import pytest
 
 from polyvote import Translator
 from polyvote._cli.tally import Tally
+from tests.support.gateway import Gateway
 from tests.support.processes import POLYVOTE
 
 PAIR = {"source": "en", "target": "de"}
@@ -175,3 +176,13 @@ def test_a_system_that_fails_most_of_a_run_is_named(project, serve):
     project.write("a.txt", "A loaf.\nA cake.\n")
     status, _, said = project.run("translate", "a.txt", *FLAGS, "--policy", "voting-1")
     assert (status, "lapsed failed on" in said) == (0, True)
+
+
+def test_http_gives_approved_words_in_text_and_in_a_page(project):
+    project.write("tm.csv", "en,de\nPress <b>Save</b>,<b>Sichern</b> drücken\n")
+    project.run("memory", "import", "tm.csv")
+    with Gateway(project.ecosystem) as gateway:
+        assert gateway.vote("Press Save")["system"] == "memory"
+        page = gateway.translate("<p>Press <i>Save</i></p><p>Then rest</p>", format="html").json()
+    assert page["translatedText"] == "<p><i>Sichern</i> drücken</p><p>THEN REST</p>"
+    assert project.asked == ["Then rest"]
