@@ -13,7 +13,7 @@ from polyvote._cli import options
 from polyvote._kafka.status import read_status
 from polyvote._kafka.stored_tasks import StoredTask
 from polyvote._memory.learned import Learned
-from polyvote._output.tables import print_table
+from polyvote._output.table import print_table
 from polyvote_schemas.connection import Connection
 from polyvote_schemas.ecosystem import Voting
 from polyvote_schemas.ecosystem_file import overridden

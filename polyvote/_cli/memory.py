@@ -16,7 +16,7 @@ from polyvote._memory.opening import open_memory
 from polyvote._memory.search import search
 from polyvote._memory.wanted import Wanted
 from polyvote._output.files import output_to
-from polyvote._output.tables import print_table
+from polyvote._output.table import print_table
 from polyvote_schemas.approvals import Approval
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.text_files import Encoding

@@ -21,7 +21,9 @@ from polyvote_schemas.ecosystem import Ecosystem
 from polyvote_schemas.errors import UsageError
 from polyvote_streams import metrics
 from polyvote_streams.tasks.rules import Rules
-from polyvote_workers.loaded_system import load_system
+from polyvote_workers.downloads import load_available
+from polyvote_workers.loaded_system import LoadedSystem, load_system
+from polyvote_workers.service.usage_topic import UsageTopic
 from polyvote_workers.service.worker import Worker
 
 _log = logging.getLogger("polyvote")
@@ -66,14 +68,14 @@ def _add_topic_options(parser: options.Parser) -> None:
 
 
 def _topics(arguments: argparse.Namespace) -> int:
-    connection, ecosystem = options.connection_of(arguments), options.ecosystem_of(arguments)
+    ecosystem = options.ecosystem_of(arguments)
     created = topics.create_topics(
-        connection,
+        options.connection_of(arguments),
         ecosystem.systems,
         arguments.partitions,
         arguments.replication,
         arguments.retention_hours,
-        with_memory=ecosystem.memory is not None,
+        has_memory=ecosystem.memory is not None,
     )
     _log.info("created %s", ", ".join(created) or "no topic: all exist")
     return 0
@@ -112,8 +114,9 @@ def _new_agent(ecosystem: Ecosystem, connection: Connection) -> list[Service]:
     # Imported late, since Faust is slow to load and only the agent needs it.
     from polyvote_streams.agent.service import Agent
 
-    needed = topics.all_topics(connection, ecosystem.systems, with_memory=bool(ecosystem.memory))
-    partitions = topics.require_topics(connection, needed)
+    needed = topics.all_topics(connection, ecosystem.systems)
+    of_memory = [connection.memory] if ecosystem.memory else []
+    partitions = topics.require_topics(connection, needed + of_memory)
     rules = Rules(ecosystem)
     metrics.start_at_zero(rules)
     for warning in rules.warnings():
@@ -132,15 +135,23 @@ def _new_agent(ecosystem: Ecosystem, connection: Connection) -> list[Service]:
 def _new_worker(ecosystem: Ecosystem, connection: Connection, names: list[str]) -> list[Service]:
     """The worker, and what runs beside it."""
     needed = [connection.candidates, *map(connection.jobs, names)]
-    topics.require_topics(connection, [*needed, connection.memory] if ecosystem.memory else needed)
+    memory = ecosystem.memory
+    topics.require_topics(connection, needed + (topics.memory_topics(connection) if memory else []))
     beside: list[Service] = []
-    if ecosystem.memory:
-        eraser = CacheEraser(Path(ecosystem.memory.path), connection)
+    if memory:
+        eraser = CacheEraser(Path(memory.path), connection)
         eraser.catch_up()
         beside.append(Follower(eraser.catch_up))
-    systems = [
-        load_system(name, ecosystem.systems[name], ecosystem.protection, ecosystem.memory)
-        for name in names
-    ]
+    usage = UsageTopic(connection, Path(memory.path)) if memory else None
+
+    def load(name: str) -> LoadedSystem:
+        exchange = usage.exchange if usage else None
+        return load_system(name, ecosystem.systems[name], ecosystem.protection, memory, exchange)
+
+    by_pair = ecosystem.systems_by_pair().values()
+    systems, _ = load_available(
+        ([name for name in each if name in names] for each in by_pair), load
+    )
     with as_pipeline_errors(connection):
-        return [Worker(systems, connection, ecosystem.voting.heartbeat_seconds), *beside]
+        worker = Worker(systems.values(), connection, ecosystem.voting.heartbeat_seconds, usage)
+    return [worker, *beside]

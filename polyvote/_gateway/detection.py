@@ -3,11 +3,11 @@
 import contextlib
 import html
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 
 from polyvote._gateway.bodies import Detection
 from polyvote._gateway.languages import Languages
-from polyvote_schemas.languages import primary_language
+from polyvote_schemas.languages import Pair, primary_language
 from polyvote_text.html.reader import read_html
 from polyvote_text.language_model import language_model
 from polyvote_text.markup.errors import PastLimitError
@@ -16,14 +16,16 @@ _READ_CHARACTERS = 40_000
 _SAMPLE_CHARACTERS = 1000
 # Tags, addresses, mentions and placeholders say nothing of the language around them.
 _NOISE = re.compile(r"<[^<>]*>|https?://[^\s<]+|@[\w.-]+|\{[ \w.]*\}|%\(\w+\)\w|\[X\d+X\]")
-# A few words fit many languages, so those that the ecosystem has start ahead.
+# A few words fit many languages, so those that the ecosystem has start ahead. Between English and
+# German labels, the model errs by up to four to one.
 _EXPECTED_ODDS = 20
-_LISTED_ODDS = 10
+_LISTED_ODDS = 4
 _NO_LANGUAGE = "zxx"
 
 
 class Detector:
     def __init__(self, languages: Languages) -> None:
+        self._languages = languages
         self._model = language_model()
         self._fallback = Detection(languages.sources[0], 0.0)
         self._codes: dict[str, str] = {}
@@ -32,13 +34,26 @@ class Detector:
             if code := languages.listed_as(label) or next(variety, None):
                 self._codes[label] = code
 
+    def pair_for(
+        self, texts: Sequence[str], source: str, target: str, *, is_html: bool = False
+    ) -> tuple[Pair | None, Detection | None]:
+        """The pair for a call, if it needs one, and what was detected if its source is `auto`."""
+        if source.strip().lower() != "auto":
+            return self._languages.pair_for(source, target), None
+        detected = self.detect(texts, target, is_html=is_html)
+        if not detected.confidence and self._languages.listed_as(target):
+            # A text with no letters is the same in every language.
+            return None, detected
+        return self._languages.pair_for(detected.language, target), detected
+
     def detect(
-        self, texts: Sequence[str], expected: Container[str], is_html: bool = False
+        self, texts: Sequence[str], target: str | None = None, *, is_html: bool = False
     ) -> Detection:
-        """Detect the language of the texts together.
+        """Detect the language of the texts together, favouring those that `target` is made from.
 
         With no letters to go by, it is the first source, with no confidence.
         """
+        expected = self._languages.sources_for(target) if target else self._languages.sources
         start = " ".join(texts)[:_READ_CHARACTERS]
         if is_html:
             # A page's styles, scripts and code would pass for English.

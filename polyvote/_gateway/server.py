@@ -11,13 +11,16 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from prometheus_client import Counter, Histogram
 
+from polyvote._gateway import deepl
 from polyvote._gateway.access import Access
-from polyvote._gateway.bodies import BODY_BYTES, Error, RefusedError
+from polyvote._gateway.bodies import BODY_BYTES, Error, RefusedError, json_response
 from polyvote._gateway.languages import Languages
-from polyvote._gateway.routes import Routes, json_response
+from polyvote._gateway.routes import routes
 from polyvote._gateway.translating import CallTranslator
 
 _log = logging.getLogger("polyvote")
+# aiohttp quotes a call that it cannot parse, with any key or text in its address.
+_UNHEARD = logging.Logger("unheard", level=logging.CRITICAL)
 _CALLS = Counter("polyvote_gateway_calls", "HTTP calls answered.", ["route", "status"])
 _SECONDS = Histogram(
     "polyvote_gateway_call_duration_seconds",
@@ -38,11 +41,13 @@ _OPEN_TO_PAGES = {
 
 
 class Gateway:
-    def __init__(self, translator: CallTranslator, languages: Languages, access: Access) -> None:
+    def __init__(
+        self, translator: CallTranslator, languages: Languages, access: Access, suggestions: bool
+    ) -> None:
         self._headers = {"X-Content-Type-Options": "nosniff"}
         if access.needs_key:
             self._headers |= _OPEN_TO_PAGES
-        self._routes = Routes(translator, languages, access).table()
+        self._routes = routes(translator, languages, access, suggestions)
         self._is_serving = False
         self._looped_at = time.monotonic()
 
@@ -59,10 +64,16 @@ class Gateway:
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
         app = web.Application(middlewares=[self._answer], client_max_size=BODY_BYTES)
         app.add_routes(self._routes)
+        app.on_response_prepare.append(self._add_headers)
         # No access log, since an address may hold a key or a text.
         # A handler is cancelled when its caller hangs up, which ends the decoding for it.
         runner = web.AppRunner(
-            app, access_log=None, shutdown_timeout=_DRAIN_SECONDS, handler_cancellation=True
+            app,
+            access_log=None,
+            logger=_UNHEARD,
+            shutdown_timeout=_DRAIN_SECONDS,
+            handler_cancellation=True,
+            max_line_size=BODY_BYTES,  # some clients send their text in the query
         )
         await runner.setup()
         try:
@@ -88,28 +99,38 @@ class Gateway:
             _CALLS.labels(route, _HUNG_UP).inc()
             raise
         _CALLS.labels(route, response.status).inc()
-        response.headers.update(self._headers)
         return response
+
+    async def _add_headers(self, _request: web.Request, response: web.StreamResponse) -> None:
+        response.headers.update(self._headers)
 
 
 async def _response(request: web.Request, handler: Handler) -> web.StreamResponse:
     if request.method == "OPTIONS":
         return web.Response(status=204)
-    headers = {}
     try:
         return await handler(request)
     except RefusedError as refusal:
-        status, message = refusal.status, str(refusal)
-        headers["Retry-After"] = str(refusal.retry_after or "")
+        return _refusal(request, refusal)
     except web.HTTPException as error:
-        status, message = error.status, error.reason
-        headers["Allow"] = error.headers.get("Allow", "")
+        response = _refusal(request, RefusedError(error.status, error.reason))
+        if "Allow" in error.headers:
+            response.headers["Allow"] = error.headers["Allow"]
+        return response
     except ConnectionError:
-        status, message = 400, "The caller hung up"
+        return _refusal(request, RefusedError(400, "The caller hung up"))
     except Exception as error:
         # The exception's own words may quote the text, so they stay out of the log.
         _log.error("a call raised %s", type(error).__name__)
-        status, message = 500, "Internal Server Error"
-    response = json_response(Error(message), status)
-    response.headers.update({name: value for name, value in headers.items() if value})
+        return _refusal(request, RefusedError(500, "Internal Server Error"))
+
+
+def _refusal(request: web.Request, refusal: RefusedError) -> web.Response:
+    """The answer in the form of the API that was called."""
+    if request.path.startswith(deepl.PREFIX):
+        response = deepl.deepl_refusal(refusal)
+    else:
+        response = json_response(Error(str(refusal)), refusal.status)
+    if refusal.retry_after:
+        response.headers["Retry-After"] = str(refusal.retry_after)
     return response

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from polyvote._kafka.admin import Admin, administer
 from polyvote._kafka.mistakes import Mistake, find_mistakes
-from polyvote._kafka.topics import all_topics
+from polyvote._kafka.topics import all_topics, memory_topics
 from polyvote_schemas.connection import Connection
 
 
@@ -37,12 +37,13 @@ def read_status(connection: Connection, listed_systems: Iterable[str]) -> Status
             [connection.requests, connection.candidates], connection.agent_group
         )
         readers |= {connection.jobs(name): connection.worker_group(name) for name in systems}
+        of_memory = [name for name in memory_topics(connection) if name in counts]
         return Status(
             agents=len(admin.members(connection.agent_group)),
             workers={name: len(admin.members(connection.worker_group(name))) for name in systems},
             topics={
                 name: _topic_status(admin, name, counts.get(name, 0), readers.get(name))
-                for name in all_topics(connection, systems, with_memory=connection.memory in counts)
+                for name in all_topics(connection, systems) + of_memory
             },
             mistakes=find_mistakes(admin, connection),
         )

@@ -48,6 +48,11 @@ def aligned_topics(connection: Connection) -> list[str]:
     ]
 
 
+def memory_topics(connection: Connection) -> list[str]:
+    """Those that only `[memory]` needs. Each is compacted, and has one partition."""
+    return [connection.memory, connection.usage]
+
+
 def create_topics(
     connection: Connection,
     systems: Iterable[str],
@@ -55,10 +60,11 @@ def create_topics(
     replication: int | None = None,
     retention_hours: float = DEFAULT_RETENTION_HOURS,
     *,
-    with_memory: bool = False,
+    has_memory: bool = False,
 ) -> list[str]:
     """Create those that are missing, and return their names. Existing topics stay as they are."""
-    wanted = all_topics(connection, systems, with_memory=with_memory)
+    of_memory = memory_topics(connection) if has_memory else []
+    wanted = all_topics(connection, systems) + of_memory
     with administer(connection) as admin:
         existing = admin.partition_counts()
         count = _aligned_count(connection, existing) or partitions or DEFAULT_PARTITIONS
@@ -69,10 +75,10 @@ def create_topics(
             )
         missing = [name for name in wanted if name not in existing]
         copies = replication or min(admin.broker_count(), 3)
+        own_counts = {connection.usage: 1, connection.memory: len(topic_format.PARTITIONS)}
         for name in missing:
             settings = _settings(connection, name, copies, retention_hours)
-            own_count = len(topic_format.PARTITIONS) if name == connection.memory else count
-            _create(admin, name, own_count, copies, settings)
+            _create(admin, name, own_counts.get(name, count), copies, settings)
         # A broker learns of a new topic a moment after the controller has made it.
         for _ in range(100):
             if admin.partition_counts().keys() >= set(missing):
@@ -104,10 +110,10 @@ def _create(admin: Admin, name: str, partitions: int, copies: int, settings: _Se
 def _settings(connection: Connection, topic: str, copies: int, retention_hours: float) -> _Settings:
     # So that a write which was acknowledged outlives the loss of any one broker.
     replicas = {"min.insync.replicas": "2"} if copies >= 3 else {}
-    if topic == connection.changelog:
-        return _Settings({"cleanup.policy": "compact"}, replicas, _CHANGELOG_SEGMENTS)
     if topic == connection.memory:
         return _Settings({"cleanup.policy": "compact"}, replicas, _MEMORY_SEGMENTS)
+    if topic in (connection.changelog, connection.usage):
+        return _Settings({"cleanup.policy": "compact"}, replicas, _CHANGELOG_SEGMENTS)
     is_for_users = topic in (connection.requests, connection.results, connection.rejected)
     hours = retention_hours if is_for_users else min(retention_hours, _WORK_RETENTION_HOURS)
     retention_ms = max(round(hours * _HOUR_MS), 1)
@@ -131,11 +137,8 @@ def require_topics(connection: Connection, needed: Collection[str]) -> int:
     return _aligned_count(connection, existing)
 
 
-def all_topics(
-    connection: Connection, systems: Iterable[str], *, with_memory: bool = False
-) -> list[str]:
-    memory = [connection.memory] if with_memory else []
-    return [*aligned_topics(connection), *map(connection.jobs, systems), *memory]
+def all_topics(connection: Connection, systems: Iterable[str]) -> list[str]:
+    return [*aligned_topics(connection), *map(connection.jobs, systems)]
 
 
 def _aligned_count(connection: Connection, existing: Mapping[str, int]) -> int:

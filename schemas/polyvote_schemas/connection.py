@@ -71,6 +71,10 @@ class Connection:
     def memory(self) -> str:
         return f"{self.prefix}.memory"
 
+    @property
+    def usage(self) -> str:
+        return f"{self.prefix}.usage"
+
     def jobs(self, system: str) -> str:
         return f"{self.prefix}.jobs.{system}"
 

@@ -70,8 +70,9 @@ class Pipeline:
         self._readers = {}
 
     def create_topics(self, partitions=4):
-        loaded = load_ecosystem(self.ecosystem)
-        create_topics(self.connection, loaded.systems, partitions, with_memory=bool(loaded.memory))
+        ecosystem = load_ecosystem(self.ecosystem)
+        has_memory = ecosystem.memory is not None
+        create_topics(self.connection, ecosystem.systems, partitions, has_memory=has_memory)
 
     def admin(self):
         return closing(KafkaAdminClient(bootstrap_servers=self.broker.address))

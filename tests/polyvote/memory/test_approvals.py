@@ -27,7 +27,7 @@ def test_feedback_outranks_the_vote_in_its_place_and_the_latest_stands(project, 
     translator.feedback("Café closed", "Café geschlossen", **PAIR)
     project.service.calls.clear()
     texts = ["One", unicodedata.normalize("NFD", " Café closed\n"), "Two"]
-    results = translator.translate(texts, **PAIR)
+    results = list(translator.stream(texts, **PAIR))
     assert [(each.text, each.system) for each in results] == [
         ("ONE", "chat"),
         (" Café geschlossen\n", "memory"),
@@ -39,7 +39,7 @@ def test_feedback_outranks_the_vote_in_its_place_and_the_latest_stands(project, 
 def test_the_same_words_get_their_own_tags(translator):
     translator.feedback("Press <b>Save</b> now", "Jetzt <b>Sichern</b> drücken", **PAIR)
     texts = ['Press <a href="x">Save</a> now', "Press Save now"]
-    assert [each.text for each in translator.translate(texts, **PAIR)] == [
+    assert [each.text for each in translator.stream(texts, **PAIR)] == [
         'Jetzt <a href="x">Sichern</a> drücken',
         "Jetzt Sichern drücken",
     ]
@@ -59,11 +59,11 @@ def test_no_scope_sees_anothers_text(project, translator):
     secret = "The merger is on Friday."
     translator.feedback(secret, "Geheim", **PAIR, scope="a")
     translator.feedback("Sign out", "Abmelden", **PAIR)
-    translator.translate(["Cached for one"], **PAIR, scope="a")
+    translator.translate("Cached for one", **PAIR, scope="a")
     for scope in ("b", None):
         project.service.calls.clear()
         texts = [secret, "The merger is on Monday.", "Cached for one", "Sign out"]
-        results = translator.translate(texts, **PAIR, scope=scope)
+        results = translator.stream(texts, **PAIR, scope=scope)
         assert [each.system for each in results] == ["chat", "chat", "chat", "memory"]
         assert project.asked == sorted(texts[:3])
         assert "Geheim" not in json.dumps([call.body for call in project.service.calls])
@@ -83,7 +83,7 @@ def test_what_is_forgotten_leaves_no_trace_in_the_file(project, translator):
     )
     project.run("memory", "forget", "--scope", "a")
     assert b"walrus" not in project.stored_bytes().lower()
-    assert translator.translate(["Otter"], **PAIR, scope="b")[0].system == "memory"
+    assert translator.translate("Otter", **PAIR, scope="b").system == "memory"
     assert project.run("memory", "forget")[0] == 2
 
 
@@ -159,7 +159,7 @@ def test_processes_share_the_file_and_one_that_dies_loses_nothing(project):
         project.write(f"{name}.tsv", "".join(f"{name} {n}\tx {n}\n" for n in range(500)))
         commands.append([*POLYVOTE, "memory", "import", f"{name}.tsv", *FLAGS])
     assert [each.wait(120) for each in list(map(subprocess.Popen, commands))] == [0, 0, 0]
-    [count] = json.loads(project.run("memory", "stats", "--json")[1])["approved"]
+    [count] = json.loads(project.run("memory", "stats", "--json")[1].splitlines()[-1])["approved"]
     assert count == {"scope": None, "pair": "en:de", "entries": 1001}
 
 

@@ -36,7 +36,10 @@ _FIND = (
     "SELECT translation, repaired, has_forced_term, confidence FROM cache "
     "WHERE words = ? AND question = ? AND stored_at >= ?"
 )
-_DROP_OVERFLOW = f"DELETE FROM cache WHERE position <= {_END} - ?"
+_DROP_OVERFLOW = f"""DELETE FROM cache WHERE position < coalesce(
+    (SELECT position FROM cache WHERE position - bytes >= {_END} - ? ORDER BY position LIMIT 1),
+    {_END} + 1
+)"""
 _DROP_EXPIRED = f"""DELETE FROM cache WHERE position < coalesce(
     (SELECT position FROM cache WHERE stored_at >= ? ORDER BY position LIMIT 1), {_END} + 1
 )"""

@@ -1,4 +1,4 @@
-"""Print a plain table to standard output."""
+"""Print a table whose first column names its rows."""
 
 from collections.abc import Iterable, Sequence
 
