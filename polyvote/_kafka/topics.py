@@ -49,7 +49,7 @@ def aligned_topics(connection: Connection) -> list[str]:
 
 
 def memory_topics(connection: Connection) -> list[str]:
-    """Those that only `[memory]` needs. Each is compacted, and has one partition."""
+    """Those that only `[memory]` needs. Each is compacted."""
     return [connection.memory, connection.usage]
 
 
