@@ -15,6 +15,7 @@ from polyvote_schemas.text_files import UNICODE, Encoding, decode_text
 EXTENSIONS = {
     "text": (".txt",),
     "markdown": (".md", ".markdown"),
+    "mdx": (".mdx",),
     "html": (".html", ".htm", ".xhtml"),
     "po": (".po", ".pot"),
     "xliff": (".xlf", ".xliff"),
@@ -41,11 +42,12 @@ def format_named(name: str) -> str:
 
 def format_of(file: str) -> str:
     """A file's format, by its extension. A structured format that has no reader is refused."""
-    extension = PurePath(file).suffix.lower()
-    if extension in _FORMAT_BY_EXTENSION:
-        return _FORMAT_BY_EXTENSION[extension]
     refuse_by_extension(file)
-    return "text"
+    return known_format_of(file) or "text"
+
+
+def known_format_of(file: str) -> str | None:
+    return _FORMAT_BY_EXTENSION.get(PurePath(file).suffix.lower())
 
 
 def read_content(path: Path) -> bytes:
@@ -101,10 +103,10 @@ def _read(content: bytes, text: str, format: str, target: str) -> Document:
     match format:
         case "html":
             return read_html_page(text, target)
-        case "markdown":
-            from polyvote._documents.markdown import read_markdown
+        case "markdown" | "mdx":
+            from polyvote._documents.markdown.reader import read_markdown
 
-            return read_markdown(text)
+            return read_markdown(text, is_mdx=format == "mdx")
         case "po":
             from polyvote._documents.po import read_po
 
