@@ -133,7 +133,8 @@ def _create_for_its_owner(path: Path) -> None:
             if not path.exists():
                 os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o600))
     except OSError as error:
-        raise StorageError(f"{path}: cannot be created: {error.strerror}") from error
+        remedy = "give [memory] a path that can be written"
+        raise StorageError(f"{path}: cannot be created: {error.strerror}; {remedy}") from error
 
 
 def _keep_a_log(connection: sqlite3.Connection) -> None:

@@ -34,7 +34,9 @@ def test_approvals_reach_every_agent_and_what_is_forgotten_leaves_them(project, 
         agent = pipeline.start("agent").wait_until_ready()
         assert "from offset 3 to 3" in agent.log
         assert agent.stop() == 0
-        project.write("other.toml", project.read("polyvote.toml").replace("y]", 'y]\npath = "b/b.db"'))
+        project.write(
+            "other.toml", project.read("polyvote.toml").replace("y]", 'y]\npath = "b/b.db"')
+        )
         other = pipeline.start("agent", "-e", project.folder / "other.toml").wait_until_ready()
         assert "from offset 0 to 3" in other.log
         assert texts("Walrus", scope="a") == ["Walross"]
@@ -49,7 +51,11 @@ def test_approvals_reach_every_agent_and_what_is_forgotten_leaves_them(project, 
         return b"".join(path.read_bytes() for path in project.folder.glob("b/*"))
 
     eventually(lambda: b"Walross" not in copies() and b"Streifentier" not in copies())
-    assert memory("export").count("<tu ") == json.loads(memory("stats", "--json"))["approved"][0]["entries"] == 1
+    assert (
+        memory("export").count("<tu ")
+        == json.loads(memory("stats", "--json"))["approved"][0]["entries"]
+        == 1
+    )
 
     with Gateway(project.ecosystem, *pipeline.flags) as gateway:
         assert gateway.translate("Sign out").json()["translatedText"] == "Abmelden"

@@ -19,7 +19,7 @@ def verify_order(requests, receipts, first_results):
 
 
 def verify_remembered(requests, receipts, first_results):
-    """Winners now depend on timing. But after a task's feedback, its text has the approved words."""
+    """Winners depend on timing. But after a task's feedback, its text has the approved words."""
     answered = [nth for nth, (_, request) in enumerate(requests) if request.type != "feedback"]
     verify_order([requests[n] for n in answered], [receipts[n] for n in answered], first_results)
     approved = {each.text: each.translation for _, each in requests if each.type == "feedback"}
