@@ -4,6 +4,7 @@ import argparse
 import logging
 import signal
 import sys
+from functools import partial
 from pathlib import Path
 
 from polyvote._cli import options
@@ -13,6 +14,8 @@ from polyvote._cli.supervision import Service, supervise
 from polyvote._kafka import topics
 from polyvote._kafka.admin import as_pipeline_errors
 from polyvote._kafka.mistakes import agent_client_id
+from polyvote._memory.followers import CacheEraser, Follower
+from polyvote._memory.topic_copy import TopicCopy, copy_path
 from polyvote_schemas.connection import Connection
 from polyvote_schemas.ecosystem import Ecosystem
 from polyvote_schemas.errors import UsageError
@@ -82,7 +85,7 @@ def _up(arguments: argparse.Namespace) -> int:
     ecosystem, connection, monitor = _prepare(arguments)
     _topics(arguments)
     worker = _new_worker(ecosystem, connection, list(ecosystem.systems))
-    return supervise([worker, *_new_agent(ecosystem, connection)], connection, monitor)
+    return supervise([*worker, *_new_agent(ecosystem, connection)], connection, monitor)
 
 
 def _agent(arguments: argparse.Namespace) -> int:
@@ -96,7 +99,7 @@ def _worker(arguments: argparse.Namespace) -> int:
     if unknown := [name for name in names if name not in ecosystem.systems]:
         known = ", ".join(ecosystem.systems)
         raise UsageError(f"{arguments.ecosystem} has no system {unknown[0]!r}; it has {known}")
-    return supervise([_new_worker(ecosystem, connection, names)], connection, monitor)
+    return supervise(_new_worker(ecosystem, connection, names), connection, monitor)
 
 
 def _prepare(arguments: argparse.Namespace) -> tuple[Ecosystem, Connection, Monitor]:
@@ -107,23 +110,38 @@ def _prepare(arguments: argparse.Namespace) -> tuple[Ecosystem, Connection, Moni
 
 
 def _new_agent(ecosystem: Ecosystem, connection: Connection) -> list[Service]:
-    """The agent, and the watch that runs beside it."""
+    """The agent, and what runs beside it."""
     # Imported late, since Faust is slow to load and only the agent needs it.
     from polyvote_streams.agent.service import Agent
 
-    partitions = topics.require_topics(connection, topics.all_topics(connection, ecosystem.systems))
+    needed = topics.all_topics(connection, ecosystem.systems)
+    of_memory = [connection.memory] if ecosystem.memory else []
+    partitions = topics.require_topics(connection, needed + of_memory)
     rules = Rules(ecosystem)
     metrics.start_at_zero(rules)
     for warning in rules.warnings():
         _log.warning(warning)
-    agent = Agent(rules, connection, partitions, agent_client_id(ecosystem))
-    return [agent, MistakeWatch(connection)]
+    beside: list[Service] = [MistakeWatch(connection)]
+    approvals = None
+    if ecosystem.memory:
+        approvals = TopicCopy(copy_path(ecosystem.memory.path, connection), connection)
+        start = approvals.position
+        approvals.catch_up()
+        _log.info("read %s from offset %d to %d", connection.memory, start, approvals.position)
+        beside.append(Follower(partial(approvals.catch_up, seconds=1)))
+    return [Agent(rules, connection, partitions, agent_client_id(ecosystem), approvals), *beside]
 
 
-def _new_worker(ecosystem: Ecosystem, connection: Connection, names: list[str]) -> Service:
+def _new_worker(ecosystem: Ecosystem, connection: Connection, names: list[str]) -> list[Service]:
+    """The worker, and what runs beside it."""
     needed = [connection.candidates, *map(connection.jobs, names)]
     memory = ecosystem.memory
-    topics.require_topics(connection, [*needed, connection.usage] if memory else needed)
+    topics.require_topics(connection, needed + (topics.memory_topics(connection) if memory else []))
+    beside: list[Service] = []
+    if memory:
+        eraser = CacheEraser(Path(memory.path), connection)
+        eraser.catch_up()
+        beside.append(Follower(eraser.catch_up))
     usage = UsageTopic(connection, Path(memory.path)) if memory else None
 
     def load(name: str) -> LoadedSystem:
@@ -135,4 +153,5 @@ def _new_worker(ecosystem: Ecosystem, connection: Connection, names: list[str]) 
         ([name for name in each if name in names] for each in by_pair), load
     )
     with as_pipeline_errors(connection):
-        return Worker(systems.values(), connection, ecosystem.voting.heartbeat_seconds, usage)
+        worker = Worker(systems.values(), connection, ecosystem.voting.heartbeat_seconds, usage)
+    return [worker, *beside]

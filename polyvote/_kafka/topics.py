@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from kafka.admin import NewTopic
@@ -11,6 +11,7 @@ from kafka.errors import InvalidConfigurationError, PolicyViolationError
 from polyvote._kafka.admin import Admin, administer
 from polyvote_schemas.connection import Connection
 from polyvote_schemas.errors import PipelineError, UsageError
+from polyvote_streams.memory import topic_format
 
 DEFAULT_PARTITIONS = 4
 DEFAULT_RETENTION_HOURS = 168.0
@@ -22,6 +23,8 @@ _CHANGELOG_SEGMENTS = {
     "segment.ms": str(_HOUR_MS),
     "max.compaction.lag.ms": str(_HOUR_MS),
 }
+# A deleted key holds no text. It stays, so that an agent that was long away also forgets.
+_MEMORY_SEGMENTS = _CHANGELOG_SEGMENTS | {"delete.retention.ms": str(10 * 365 * 24 * _HOUR_MS)}
 
 _log = logging.getLogger("polyvote")
 
@@ -46,8 +49,8 @@ def aligned_topics(connection: Connection) -> list[str]:
 
 
 def memory_topics(connection: Connection) -> list[str]:
-    """Those that only `[memory]` needs. Each is compacted, and has one partition."""
-    return [connection.usage]
+    """Those that only `[memory]` needs. Each is compacted."""
+    return [connection.memory, connection.usage]
 
 
 def create_topics(
@@ -72,9 +75,10 @@ def create_topics(
             )
         missing = [name for name in wanted if name not in existing]
         copies = replication or min(admin.broker_count(), 3)
+        own_counts = {connection.usage: 1, connection.memory: len(topic_format.PARTITIONS)}
         for name in missing:
             settings = _settings(connection, name, copies, retention_hours)
-            _create(admin, name, 1 if name in of_memory else count, copies, settings)
+            _create(admin, name, own_counts.get(name, count), copies, settings)
         # A broker learns of a new topic a moment after the controller has made it.
         for _ in range(100):
             if admin.partition_counts().keys() >= set(missing):
@@ -106,7 +110,9 @@ def _create(admin: Admin, name: str, partitions: int, copies: int, settings: _Se
 def _settings(connection: Connection, topic: str, copies: int, retention_hours: float) -> _Settings:
     # So that a write which was acknowledged outlives the loss of any one broker.
     replicas = {"min.insync.replicas": "2"} if copies >= 3 else {}
-    if topic in (connection.changelog, *memory_topics(connection)):
+    if topic == connection.memory:
+        return _Settings({"cleanup.policy": "compact"}, replicas, _MEMORY_SEGMENTS)
+    if topic in (connection.changelog, connection.usage):
         return _Settings({"cleanup.policy": "compact"}, replicas, _CHANGELOG_SEGMENTS)
     is_for_users = topic in (connection.requests, connection.results, connection.rejected)
     hours = retention_hours if is_for_users else min(retention_hours, _WORK_RETENTION_HOURS)
@@ -117,7 +123,7 @@ def _settings(connection: Connection, topic: str, copies: int, retention_hours: 
     return _Settings(required, replicas, {"segment.ms": str(segment_ms)})
 
 
-def require_topics(connection: Connection, needed: Iterable[str]) -> int:
+def require_topics(connection: Connection, needed: Collection[str]) -> int:
     """Raise unless these topics exist. Return the pipeline's number of partitions."""
     with administer(connection) as admin:
         existing = admin.partition_counts()
@@ -126,6 +132,8 @@ def require_topics(connection: Connection, needed: Iterable[str]) -> int:
             f"the topic {missing[0]} is not on {connection.broker}, or may not be seen by this "
             "user; `polyvote up` or `polyvote topics` creates it"
         )
+    if connection.memory in needed and existing[connection.memory] < len(topic_format.PARTITIONS):
+        raise PipelineError(f"the topic {connection.memory} needs two partitions, and has one")
     return _aligned_count(connection, existing)
 
 

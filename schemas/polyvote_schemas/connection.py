@@ -68,6 +68,10 @@ class Connection:
         return f"{self.prefix}.changelog"
 
     @property
+    def memory(self) -> str:
+        return f"{self.prefix}.memory"
+
+    @property
     def usage(self) -> str:
         return f"{self.prefix}.usage"
 
