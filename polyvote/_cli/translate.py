@@ -12,7 +12,7 @@ import msgspec
 from polyvote._cli import options, translating
 from polyvote._cli.tally import Tally
 from polyvote._documents.document import Document, Line, of_lines
-from polyvote._documents.formats import read_file
+from polyvote._documents.formats import OFFICE_FORMATS, known_format_of, read_file
 from polyvote._documents.messages import Name, names_by_unit, with_messages
 from polyvote._documents.report import ReviewReport, Row
 from polyvote._documents.results import apply_approval, apply_result, once_for_each_text
@@ -49,6 +49,8 @@ def _translate(arguments: argparse.Namespace) -> int:
         output_to(arguments.output) as output,
     ):
         document, size = _document(arguments)
+        if output.isatty() and not arguments.jsonl and _is_binary(arguments):
+            raise UsageError("a Word or PowerPoint file cannot be shown; name the output with -o")
         require_room(arguments.output, size)
         translation = _Translation(arguments, document, output, report)
         if memory and document.written and not arguments.jsonl:
@@ -59,6 +61,10 @@ def _translate(arguments: argparse.Namespace) -> int:
             _log.warning("%s", _interruption(arguments, translation))
             raise
     return translation.tally.finish(with_summary=arguments.summary)
+
+
+def _is_binary(arguments: argparse.Namespace) -> bool:
+    return (arguments.format or known_format_of(arguments.file)) in OFFICE_FORMATS
 
 
 class _Translation:

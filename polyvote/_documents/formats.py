@@ -27,6 +27,7 @@ EXTENSIONS = {
     "srt": (".srt",),
     "vtt": (".vtt",),
 }
+OFFICE_FORMATS = ("docx", "pptx")
 _FORMAT_BY_EXTENSION = {
     extension: format for format, extensions in EXTENSIONS.items() for extension in extensions
 }
@@ -85,7 +86,7 @@ def read_document(
     """Cut a file into units, to be translated into `target`. Errors start with `origin`."""
     _refuse_if_too_large(content, origin)
     # XML names its own encoding.
-    text = "" if format in ("xliff", "docx", "pptx") else decode_text(content, origin, encoding)
+    text = "" if format in ("xliff", *OFFICE_FORMATS) else decode_text(content, origin, encoding)
     try:
         return _read(content, text, format, canonical(target))
     except UsageError as error:

@@ -25,6 +25,7 @@ class Paragraph:
     ) -> None:
         self._element = element
         self._number = number
+        self._is_rewritten = False
         self._items = _joined(with_fields_whole(read_items(element, addresses)))
         texts = [item for item in self._items if isinstance(item, Text) and item.text.strip()]
         self.has_text = bool(texts)
@@ -36,13 +37,16 @@ class Paragraph:
         self.message = Message(source, source, self._passage.units, number, context=context)
 
     def write(self, language: str) -> bool:
-        """Put the translation into the XML, and say whether there was one."""
+        """Put the translation into the XML, and say whether that has changed."""
         if self.message.kept is not None:
             items = items_of(self.message.kept, self._element, self._items)
         elif any(unit.is_translated for unit in self._passage.units):
             items = self._translated()
+        elif self._is_rewritten:
+            items = iter(self._items)
         else:
             return False
+        self._is_rewritten = True
         write_items(self._element, _joined(items), language)
         return True
 

@@ -14,7 +14,7 @@ from polyvote_schemas.errors import UsageError
 
 # The parts that hold text, by the end of their content type, in the order of reading.
 _KINDS = (
-    *("main", "slide", "footnotes", "endnotes", "notesSlide", "header", "footer"),
+    *("main", "slide", "footnotes", "endnotes", "notesSlide", "header", "footer", "comments"),
     *("chart", "diagramData", "diagramDrawing", "slideLayout", "slideMaster"),
 )
 _MAIN = re.compile(r".*(?:word|presentationml|powerpoint).*\.main\+xml")

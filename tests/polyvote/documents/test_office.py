@@ -131,6 +131,14 @@ def test_a_reviewers_words_and_formatting_are_carried_into_a_new_file():
     assert paragraph.hyperlinks[0].address == ADDRESS
 
 
+def test_a_wording_that_is_no_longer_kept_leaves_no_trace():
+    document = read(word_file(run("12")), "docx")
+    document.messages[0].kept = "other"
+    document.written()
+    document.messages[0].kept = None
+    assert paragraphs(document.written())[0].text == "12"
+
+
 def test_a_slides_wording_is_carried_with_its_link():
     shouted = translated(talk(), "pptx")
     assert parts(with_wordings(talk(), shouted, "pptx")) == parts(shouted)
