@@ -43,6 +43,12 @@ class Item:
         """Whether it has a translation of what its source used to say."""
         return self.existing is not None and self.existing.source != source_digest(self.message)
 
+    @property
+    def is_missing(self) -> bool:
+        """Whether the file lacks it. A string with no words, such as `%d`, is needed too."""
+        has_content = self.message.units or (self.message.wording or "").strip()
+        return self.existing is None and bool(has_content)
+
 
 class Comparison:
     """Reading raises `UsageError` for a file that is broken. `match` comes next."""
@@ -93,7 +99,7 @@ class Comparison:
     def is_current(self) -> bool:
         """Whether the file can stay as it is."""
         return self._has_the_same_layout() and not any(
-            item.origin is None and (item.message.units or item.is_changed) for item in self.items
+            item.is_missing or (item.existing and item.origin is None) for item in self.items
         )
 
     def require_no_loss(self) -> None:
@@ -103,11 +109,11 @@ class Comparison:
         if self._added_by_hand:
             keys = ", ".join(each.key for each in self._added_by_hand[:_WORDS_SHOWN])
             raise UnmatchedError(f"it has keys that the source lacks ({keys})")
-        if words := self.words_in_its_frame():
+        if words := self._words_in_its_frame():
             shown = " ".join(words[:_WORDS_SHOWN])
             raise UnmatchedError(f"it has words of its own outside its translations ({shown})")
 
-    def words_in_its_frame(self) -> list[str]:
+    def _words_in_its_frame(self) -> list[str]:
         keys = [each.key for each in self.gone] + [entry.key for entry in self._entries]
         known = [*(self._frame or ()), *keys]
         return foreign_words(self._translated_frame or [], self._recorded_frame(), known)
@@ -184,7 +190,7 @@ class Comparison:
         return not self._entries or known.issuperset(set(self._frame_digests()) - {NO_WORDING})
 
     def _can_keep_its_own_frame(self) -> bool:
-        has_every_message = all(item.existing for item in self.items if item.message.units)
+        has_every_message = not any(item.is_missing for item in self.items)
         return has_every_message and self._has_the_same_layout() and not self.files.is_bilingual
 
     def _read_back(self, content: bytes) -> list[Message]:

@@ -23,6 +23,8 @@ class Project:
             raise UsageError(f"-o needs {LANGUAGE} for several languages, as in '{LANGUAGE}.json'")
         if unknown := re.search(r"\{(?!lang\})[^{}]*\}", pattern):
             raise UsageError(f"-o: {unknown[0]} means nothing here; only {LANGUAGE} does")
+        if source.is_dir() and Path(pattern).suffix.lower() in sum(EXTENSIONS.values(), ()):
+            raise UsageError(f"-o: {source} is a folder, so name one, as in 'out/{LANGUAGE}'")
         self.source = source
         self._pattern = pattern
         self._languages = languages

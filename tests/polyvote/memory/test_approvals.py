@@ -148,6 +148,22 @@ def test_a_task_outlives_its_process_and_can_be_inspected_and_forgotten(project)
     assert "no state" in project.run("inspect", "menu")[2]
 
 
+def test_a_new_task_in_a_new_process_gains_from_an_earlier_ones_corrections(recordings):
+    def winners():
+        with Translator(recordings.path) as translator:
+            results = translator.stream(recordings.sources[100:110], **PAIR, task="tomorrow")
+            return [result.system for result in results]
+
+    recordings.remembers = True
+    recordings.rewrite(policy="voting-2-audit", systems=["best", "good", "poor"])
+    with Translator(recordings.path) as translator:
+        for text, trusted in zip(recordings.sources[:40], recordings.outputs["poor"], strict=False):
+            translator.feedback(text, trusted, **PAIR, task="today")
+    assert winners().count("poor") > 5
+    recordings.path.with_name("polyvote.db").unlink()
+    assert "poor" not in winners()
+
+
 def test_processes_share_the_file_and_one_that_dies_loses_nothing(project):
     dying = (
         "import os, polyvote\n"

@@ -87,6 +87,27 @@ def test_a_first_run_keeps_what_exists_and_names_what_it_drops(project):
     assert "fr: 3 new" in printed
 
 
+def test_a_first_run_adds_a_string_that_has_no_words(project):
+    write_strings(project, {"out": "Sign out", "count": "%d"})
+    write_strings(project, {"out": "Abmelden"}, "locales/de.json")
+    sync(project)
+    assert german(project) == {"out": "Abmelden", "count": "%d"}
+
+
+def test_links_to_headings_work_after_a_heading_is_edited_and_the_page_grows(project):
+    page = "---\ntitle: Our bread\n---\n\n# The oven\n\nSee [this part](#the-oven).\n"
+    project.write("en.md", page)
+    sync(project, source="en.md")
+    project.edit("locales/de.md", "THE OVEN", "Der Ofen")
+    project.edit("locales/de.md", "OUR BREAD", "Unser Brot")
+    project.write("en.md", f"{page}\nMore words.\n")
+    assert sync(project, source="en.md")[1] == "de: 1 new, 0 changed, 3 kept (2 reviewed)\n"
+    written = project.read("locales/de.md")
+    assert ("Unser Brot" in written, "Der Ofen" in written) == (True, True)
+    assert written.count("the-oven") == 2
+    assert sync(project, "--check", source="en.md")[0] == 0
+
+
 def test_a_renamed_key_and_a_shifted_list_keep_their_wordings(project):
     write_strings(project, {"a": "Sign out", "steps": ["One step", "Two steps"]})
     sync(project)
@@ -168,6 +189,7 @@ _CUE = "00:00:0{0[1]}.000 --> 00:00:0{0[1]}.900\n{1}\n\n"
 MAKERS = {
     "txt": _each("{1}\n\n"),
     "md": _each("- {1}\n", "# A title\n\n{}\n```\ncode\n```\n"),
+    "mdx": _each("{1}\n\n", "import A from './a'\n\n<A>\n\n{}</A>\n"),
     "html": _each("<p>{1}</p>\n", "<html><body>{}</body></html>"),
     "yml": _each("  {0}: {1}\n", "en:\n  # A note\n{}"),
     "xml": _each('<string name="{0}">{1}</string>\n', "<resources>\n{}</resources>\n"),
