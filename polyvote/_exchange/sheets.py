@@ -19,6 +19,7 @@ from polyvote_text.columns import Columns, foreign_header_languages, named_colum
 _SEPARATORS = "\t;,|"
 _OPENING_LINES = 200
 _TITLE_ROWS = 10
+_OF_A_REPORT = {"agreement", "problem", "system", "correction"}
 
 
 class _Row(NamedTuple):
@@ -131,8 +132,8 @@ def _layout(opening: list[_Row], wanted: Wanted) -> tuple[_Row, dict[Pair, Colum
     if not full:
         raise UsageError("no row has both a text and its translation")
     for row in full[: _TITLE_ROWS + 1]:
-        if {"source", "translation", "system"} <= row.columns().keys():
-            raise UsageError("it is a report that has no column named correction")
+        if len(_OF_A_REPORT & row.columns().keys()) > 1:
+            raise UsageError("it is a report, and needs columns named source and correction")
         if named := _named_columns(row, wanted):
             return row, named
     pair = wanted.pair()

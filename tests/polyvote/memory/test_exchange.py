@@ -74,6 +74,7 @@ def test_an_entry_with_other_placeholders_is_refused_by_name(project):
         ("a.csv", "en,de\nOne, two,Eins\n", "line 2 has too many cells"),
         ("a.csv", "One,Eins,Un\n", "more than two columns"),
         ("a.csv", "Five,Fünf\n".encode("cp1252"), "--encoding"),
+        ("a.csv", "system,from,to,correction\ns,en,de,Eins\n", "columns named source and"),
         ("a.xlsx", "PK", "save it as one of those"),
         ("a.tmx", "<tmx><body>", "cannot be read as XML"),
     ],
