@@ -5,6 +5,7 @@ from aiohttp import web
 from polyvote._documents.results import best_first
 from polyvote._gateway.access import Access
 from polyvote._gateway.bodies import (
+    TEXTS_PER_CALL,
     DetectCall,
     Detection,
     RefusedError,
@@ -13,12 +14,14 @@ from polyvote._gateway.bodies import (
     Translation,
     Translations,
     Vote,
+    invalid,
     json_response,
 )
 from polyvote._gateway.detection import Detector
 from polyvote._gateway.reading import checked, checked_texts, read_fields
 from polyvote._gateway.translating import Assignment, CallTranslator
 from polyvote_schemas.messages import Result
+from polyvote_text.approved.differences import difference
 
 
 class TextRoutes:
@@ -56,7 +59,11 @@ class TextRoutes:
         fields = await read_fields(request)
         caller = self._access.identify(request, fields.get("api_key"))
         call = checked(fields, SuggestCall)
+        checked_texts([call.q, call.s], TEXTS_PER_CALL)
         self._access.charge(caller, 1)
+        # The memory would turn it down later, when nobody can be told.
+        if call.format == "text" and (why := difference(call.q, call.s)):
+            raise invalid(why)
         pair, _ = self._detector.pair_for(
             [call.q], call.source, call.target, is_html=call.format == "html"
         )

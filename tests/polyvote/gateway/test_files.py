@@ -1,10 +1,13 @@
 """Documents, through `/translate_file`."""
 
 import asyncio
+import io
+import zipfile
 
 import pytest
 
 from polyvote._gateway.downloads import Download, Downloads
+from tests.support.office import report, talk
 
 FRENCH = "Le colis est arrivé hier, mais il était vide."
 
@@ -34,6 +37,15 @@ def test_a_file_keeps_its_structure(gateway, name, content, translation):
     assert translated(gateway, name, content).text == translation
 
 
+@pytest.mark.parametrize(
+    ("name", "make", "part"),
+    [("a.docx", report, "word/document.xml"), ("a.pptx", talk, "ppt/slides/slide1.xml")],
+)
+def test_word_and_powerpoint(gateway, name, make, part):
+    with zipfile.ZipFile(io.BytesIO(translated(gateway, name, make()).content)) as archive:
+        assert b"en&gt;fr " in archive.read(part)
+
+
 def test_the_download_is_an_attachment_under_the_files_own_name(gateway):
     headers = translated(gateway, "C:\\Letters\\letter.html", "<p>Hi</p>").headers
     assert headers["Content-Disposition"] == "attachment; filename*=UTF-8''letter_fr.html"
@@ -61,6 +73,7 @@ def test_a_unit_that_none_can_translate_is_named_and_the_rest_is_kept(gateway):
         ("a.txt", '{"a": "b"}', 400, "it is JSON; use the field format json"),
         ("a.txt", b"caf\xe9", 400, "the field encoding"),
         ("a.json", "{", 400, "a.json: "),
+        ("a.docx", "No archive", 400, "a.docx: "),
         ("a.txt", "never\n\n", 500, "it declined"),
         ("a.txt", "One.\nnot now", 502, "it is down"),
         pytest.param("a.txt", "a" * (10 * 2**20 + 1), 413, "over 10485760", id="large"),

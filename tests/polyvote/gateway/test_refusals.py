@@ -1,5 +1,6 @@
 import gzip
 import json
+import socket
 
 import pytest
 from hypothesis import given
@@ -68,6 +69,14 @@ def test_errors_have_libretranslates_form(gateway, fields, status, error):
 def test_a_body_that_cannot_be_read_is_refused(gateway, headers, body, status):
     response = gateway.http.post("/translate", headers=headers, content=body)
     assert (response.status_code, list(response.json())) == (status, ["error"])
+
+
+def test_a_query_past_the_limit_is_refused_and_stays_out_of_the_log(gateway):
+    call = b"POST /translate?api_key=s3cret&q=" + b"a" * 2**20 + b" HTTP/1.1\r\n\r\n"
+    with socket.create_connection(("127.0.0.1", gateway.http.base_url.port)) as caller:
+        caller.sendall(call)
+        assert b" 400 " in caller.recv(100)
+    assert "s3cret" not in gateway.log
 
 
 def test_json_sent_as_a_form_is_told_its_header(gateway):

@@ -41,6 +41,7 @@ def test_a_suggestion_is_approved_for_its_own_key_alone(systems):
         assert answers == ["Se déconnecter", "en>fr Sign out", "en>fr Sign out"]
         for refused in [
             suggest("Sign out", ""),
+            suggest("Hello {name}", "Bonjour"),
             suggest("Sign out", "Sign out", target="en"),
             suggest("Sign out", "x" * 70_000),
         ]:
