@@ -66,6 +66,7 @@ def test_prose_is_left_alone(text):
             "Nice #garden and #2024goals in /usr/local/bin.",
             ["#garden", "#2024goals", "/usr/local/bin"],
         ),
+        ("#花园#很好看，请看#garden吧", ["#花园", "#garden"]),
         ("Read the [terms](/legal/terms) first", ["[", "](/legal/terms)"]),
         ('See [**all** %d]({{ url }} "a")', ["[", "**", "**", "%d", ']({{ url }} "a")']),
         ("[a](https://example.org/a_(b)).", ["[", "](https://example.org/a_(b))"]),

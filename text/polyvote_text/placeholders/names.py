@@ -7,7 +7,11 @@ import regex
 from polyvote_text.markup.pieces import Found, Kind, Piece
 from polyvote_text.scripts import SPACED_LETTER
 
-_HASHTAG = rf"(?<!{SPACED_LETTER}|[&\#/])\#(?=\d{{0,8}}+\p{{L}})\w{{2,100}}+"
+# Chinese may follow a tag at once, and Weibo closes one with a second sign.
+_HASHTAG = rf"""
+    (?<!{SPACED_LETTER}|[&\#/])\#(?=\d{{0,8}}+\p{{L}})
+    (?:(?:{SPACED_LETTER}|_){{2,100}}+|(?<!\w\#)\w{{2,100}}+)
+"""
 _MENTION = r"(?<![A-Za-z0-9_])@[A-Za-z0-9_]++(?:[.@-][A-Za-z0-9_]++)*+"
 _STEP = r"\.?[A-Za-z0-9_*]{1,100}+(?:[.-][A-Za-z0-9_*]{1,100}+){0,8}+"
 _FILE_TYPES = (
