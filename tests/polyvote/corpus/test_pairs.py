@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from polyvote._corpus.pairs import one_line, read_pairs
-from polyvote._corpus.tmx import _units
+from polyvote._corpus.tmx import translation_units
 from polyvote._corpus.tsv import cells_of, row
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.languages import Pair
@@ -123,7 +123,7 @@ def test_tmx_is_not_held_in_memory(write):
 def test_tmx_drops_the_units_that_were_read(write):
     """lxml's tree is outside what tracemalloc sees."""
     path = write("large.tmx", f"<tmx><body>{'<tu><note>a</note></tu>' * 5000}</body></tmx>")
-    assert max(unit.getparent().index(unit) for unit in _units(path)) == 1
+    assert max(unit.getparent().index(unit) for unit in translation_units(path)) == 1
 
 
 def test_line_aligned_files_stay_aligned_across_empty_lines(write):
