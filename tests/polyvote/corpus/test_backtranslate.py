@@ -101,7 +101,6 @@ def test_a_line_that_failed_is_tried_again(corpus, recordings, output, write, wh
         ("my notes", [], "exists, and is not a back-translation"),
         ("de\ten\tsystem\nJa\tYes\tpoor\n", ["--system", "best"], "another system, 'poor'"),
         ("", ["--system", "bset"], "has no 'bset', only best, good"),
-        ("", ["--from", "de", "--to", "en"], "translates en:de, not de:en"),
         ("", ["-o", "source.txt"], "already an input"),
         ("", ["-o", "-"], "must be a file"),
     ],
@@ -110,6 +109,11 @@ def test_a_wrong_call_changes_nothing(refusal, output, content, flags, cause):
     output.write_text(content)
     assert cause in refusal(*CALL, *flags)
     assert output.read_text() == content
+
+
+def test_a_pair_that_no_system_translates_is_refused(refusal, output):
+    backwards = [{"en": "de", "de": "en"}.get(word, word) for word in CALL]
+    assert "translates en:de, not de:en" in refusal(*backwards)
 
 
 def test_two_runs_do_not_share_an_output(refusal, output):

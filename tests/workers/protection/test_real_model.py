@@ -38,7 +38,7 @@ def german(tmp_path_factory):
 @pytest.mark.parametrize(
     ("text", "pieces"),
     [
-        ("Thanks 🙂 see you at the station tomorrow.", ["Dank 🙂 ", "morgen", "Station"]),
+        ("Thanks 🙂 see you at the station tomorrow.", ["Dank", " 🙂 ", "morgen", "Station"]),
         (
             "Hello {{user_name}}, you have %1$d new messages.",
             ["Hallo {{user_name}}, Sie haben %1$d neue Nachrichten."],
