@@ -4,6 +4,10 @@ ECOSYSTEM ?= $(firstword $(wildcard polyvote.toml) examples/demo/polyvote.toml)
 KAFKA_PORT ?= 9092
 METRICS_PORT ?= 9464
 SEEDS ?= 3
+# Whole files go to each process, so that their fixtures are made once.
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
+# The tests start hundreds of processes, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo up check test soak lint schemas dashboards
 
@@ -17,10 +21,12 @@ up: .venv/installed
 # With empty caches and the hub switched off, a test that needs a model fails and downloads nothing.
 check: lint
 	empty=$$(mktemp -d) && trap 'rm -rf "$$empty"' EXIT && \
-	  HF_HUB_OFFLINE=1 HF_HUB_CACHE=$$empty POLYVOTE_CACHE=$$empty $(BIN)/pytest -m "not heavy"
+	  HF_HUB_OFFLINE=1 HF_HUB_CACHE=$$empty POLYVOTE_CACHE=$$empty $(PYTEST) -m "not heavy"
 
+# Kafka is fetched first, so that two processes do not both run Maven.
 test: lint
-	$(BIN)/pytest
+	! command -v mvn >/dev/null || ops/kafka/classpath >/dev/null
+	$(PYTEST)
 
 soak: .venv/installed-dev
 	POLYVOTE_SOAK_SEEDS=$(SEEDS) $(BIN)/pytest tests/faults

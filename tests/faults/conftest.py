@@ -14,13 +14,9 @@ SOAK_SEEDS = int(os.environ.get("POLYVOTE_SOAK_SEEDS", "0"))
 WITH_MEMORY = bool(os.environ.get("POLYVOTE_SOAK_MEMORY"))
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "soak: only `make soak` runs it")
-
-
-def pytest_runtest_setup(item):
-    if item.get_closest_marker("soak") and not SOAK_SEEDS:
-        pytest.skip("only in `make soak`")
+def pytest_collection_modifyitems(items):
+    if not SOAK_SEEDS:
+        items[:] = [item for item in items if not item.get_closest_marker("soak")]
 
 
 class Trial:
