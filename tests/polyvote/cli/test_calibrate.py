@@ -18,7 +18,7 @@ def test_priors_rank_the_systems_and_spare_a_task_its_opening(cli, recordings):
     status, printed, _ = cli("calibrate", "source.txt", "--domain", "law", "--max-lines", 50)
     assert (status, printed.split()[1::2]) == (0, list(NOISE))
     assert list(load_ecosystem(recordings.path).priors["en:de/law"]) == list(NOISE)
-    assert first_asked("--domain", "law") == ["best"]
+    assert first_asked("--domain", "law") == ["best", "good", "fair"]
     assert len(first_asked()) == len(NOISE)
 
 

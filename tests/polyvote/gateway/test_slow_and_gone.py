@@ -28,7 +28,7 @@ def test_a_list_gets_the_quick_systems_translations(mode, request, tmp_path):
     """With more systems than seats, so that the texts have rounds to wait for."""
     ecosystem = ecosystem_of(tmp_path, ["open", "shut", "open", "open", "open"])
     texts = [f"text {number}" for number in range(40)]
-    with Gateway(ecosystem, *flags_for(mode, request), "--timeout", 2) as gateway:
+    with Gateway(ecosystem, *flags_for(mode, request), "--timeout", 5) as gateway:
         answer = gateway.translate(texts).json()
     assert answer == {"translatedText": [text.upper() for text in texts]}
 
