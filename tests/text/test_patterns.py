@@ -78,6 +78,8 @@ def test_prose_is_left_alone(text):
         ("Write a MMMM d, yyyy date or HH:mm a day", ["MMMM d, yyyy", "HH:mm"]),
         *((date, [date]) for date in ("d MMM y 'at' h:mm a", "dddd, MMMM Do YYYY", "EEEE")),
         *((date, [date]) for date in ("F j, Y", "g:i a", "Y/m/d", "l, F jS")),
+        *((date, [date]) for date in ("M/d/yy", "MM/dd", "d.M.yy", "dd-MM", "MM/YY")),
+        ("An M.D. in R/D", []),
     ],
 )
 def test_what_a_message_holds_is_found(text, things):

@@ -111,3 +111,18 @@ def test_a_no_break_space_stays_with_its_number(source, answer, expected, space)
 )
 def test_a_careless_system_changes_only_the_words(source, expected):
     assert protected(Scripted(str.upper), source) == (expected, False)
+
+
+@pytest.mark.parametrize(
+    "without_more", ["Im Heft gibt es dazu Details.", "Im Heft gibt es dazu weitere Details."]
+)
+def test_emphasis_finds_a_word_that_is_translated_otherwise_when_alone(without_more):
+    answers = {
+        "Get more details in the booklet.": "Im Heft gibt es dazu weitere Details.",
+        "Get details in the booklet.": without_more,
+        "more": "mehr",
+        "more details": "weitere Details",
+    }
+    system = Scripted(lambda text: answers.get(text, "verloren"))
+    text, is_repaired = protected(system, "Get **more** details in the booklet.")
+    assert (text.split("**")[0], is_repaired) == ("Im Heft gibt es dazu ", True)

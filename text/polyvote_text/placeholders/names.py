@@ -34,7 +34,8 @@ _IDENTIFIER = rf"""
     (?:\(\))?(?!{SPACED_LETTER})
 """
 # As Unicode, Java, .NET and Moment write them. A sure field is no word in any language.
-_SURE_FIELD = r"(?:yyyy|YYYY|MMMM|LLLL|EEEE|dddd|MMM|EEE|ddd|(?:HH?|hh?):mm|mm:ss)"
+_SHORT_DATE = r"(?:MM?[-/.](?:dd?|DD|yy|YY)|(?:dd?|DD)[-/.]MM?)"
+_SURE_FIELD = rf"(?:yyyy|YYYY|MMMM|LLLL|EEEE|dddd|MMM|EEE|ddd|(?:HH?|hh?):mm|mm:ss|{_SHORT_DATE})"
 _AM_OR_PM = r"(?<=(?:mm|ss)[ ])[aA](?![ ]\w{3})"
 _FIELD = rf"(?:{_SURE_FIELD}|Do|yy?|YY?|MM?|dd?|DD?|ss|SSS|E|[zZ]{{1,4}}|{_AM_OR_PM})"
 _BETWEEN_FIELDS = r"(?:[-/.,:][ ]?|[ ](?:(?:'[^'\n]{1,12}'|\[\w{1,12}\]|[-–])[ ])?)"
@@ -55,7 +56,7 @@ _NAME = regex.compile(
     regex.VERBOSE,
 )
 _SIGN_OF_A_NAME = regex.compile(
-    r"[#@/_<]|\.[a-z]{2}|yyyy|YYYY|MMM|LLLL|EEE|ddd|[mHhgG]:[ims]|\b[jY]"
+    r"[#@/_<]|\.[a-z]{2}|yyyy|YYYY|MMM|LLLL|EEE|ddd|[mHhgG]:[ims]|\b[jY]|[MdD][-.][MdDY]|M-y"
 )
 
 

@@ -15,12 +15,15 @@ from polyvote_text.placeholders.plural_choices import with_target_forms
 from polyvote_workers.engines.drafts import Draft, Reply, made_from
 from polyvote_workers.protection.asking import ask, ask_past_a_copy, in_segments, is_mendable
 from polyvote_workers.protection.glossary import Glossary, uses_terms
+from polyvote_workers.protection.in_context import readings_in_context
 from polyvote_workers.protection.plans import Plan, all_of, as_repaired, together
 from polyvote_workers.protection.sentences import sentences
 from polyvote_workers.protection.stand_ins import STYLES, Masked
-from polyvote_workers.protection.tags import Retagger, phrases, untagged
+from polyvote_workers.protection.tags import Retagger, Tagged, phrases, untagged
 
 MOST_PROTECTED = 4000
+# Each pair that is read in context costs another translation of its whole sentence.
+_MOST_READ_IN_CONTEXT, _LONGEST_CONTEXT = 2, 500
 _TOO_MANY = Failure("too_long", f"the text has over {MOST_PROTECTED} tags and placeholders")
 _DAMAGED = Failure("damaged", "a placeholder, tag, address or term did not come back whole")
 
@@ -129,17 +132,32 @@ class Attempts:
         reply, *phrase_replies = yield from together(plans)
         if isinstance(reply, Failure):
             return reply
-        alone: dict[str, str] = {}
+        readings: dict[str, list[str]] = {}
         for phrase, phrase_reply in zip(wanted, phrase_replies, strict=True):
             if isinstance(phrase_reply, Draft):
-                alone[phrase] = phrase_reply.text
+                readings[phrase] = [phrase_reply.text]
             elif phrase_reply.retryable:
                 return phrase_reply
         if not masked.came_back(reply.text):
             return _DAMAGED
-        retagger = Retagger(source, alone)
-        text = masked.restored(retagger.tagged(root, reply.text.strip()))
-        return reply._replace(text=text, repaired=reply.repaired or retagger.guessed)
+        pieces, is_guess = yield from self._retagged(source, root, reply.text.strip(), readings)
+        return reply._replace(text=masked.restored(pieces), repaired=reply.repaired or is_guess)
+
+    def _retagged(
+        self, source: str, root: Tagged, translation: str, readings: dict[str, list[str]]
+    ) -> Plan[tuple[list[Piece], bool]]:
+        """The translation with its tags, and whether a pair found nothing like its own words."""
+        retagger = Retagger(source, readings)
+        pieces = list(retagger.tagged(root, translation))
+        guessed = [pair for pair in retagger.guessed if pair.phrase(source) in readings]
+        if 0 < len(guessed) <= _MOST_READ_IN_CONTEXT and len(source) <= _LONGEST_CONTEXT:
+            found = yield from together(
+                readings_in_context(pair, source, translation, self._languages) for pair in guessed
+            )
+            for pair, more in zip(guessed, found, strict=True):
+                readings[pair.phrase(source)] += more
+            pieces = list(Retagger(source, readings).tagged(root, translation))
+        return pieces, bool(retagger.guessed)
 
     def _fragment(self, piece: Piece) -> Plan[Reply]:
         if piece.kind is Kind.TEXT:

@@ -18,7 +18,7 @@ def likenesses(phrase: str, sentence: str) -> Iterator[tuple[float, int, int]]:
         return
     wanted = Counter(trigram for word in phrase_words for trigram in _trigrams(word))
     wanted_total = wanted.total()
-    longest_run = 2 * len(phrase_words) + 1
+    most_words = longest_run(phrase)
     words = list(WORD.finditer(sentence))
     trigrams = [_trigrams(word[0]) for word in words]
     # A phrase that has punctuation at an edge takes the translation's.
@@ -29,7 +29,7 @@ def likenesses(phrase: str, sentence: str) -> Iterator[tuple[float, int, int]]:
             start -= 1
         seen: Counter[str] = Counter()
         shared = total = 0
-        for last in range(first, min(first + longest_run, len(words))):
+        for last in range(first, min(first + most_words, len(words))):
             for trigram in trigrams[last]:
                 seen[trigram] += 1
                 if seen[trigram] <= wanted[trigram]:
@@ -39,6 +39,11 @@ def likenesses(phrase: str, sentence: str) -> Iterator[tuple[float, int, int]]:
             if ends_with_mark and _is_mark(sentence[end : end + 1]):
                 end += 1
             yield 2 * shared / (total + wanted_total), start, end
+
+
+def longest_run(phrase: str) -> int:
+    """The most words that a phrase may become."""
+    return 2 * len(WORD.findall(phrase)) + 1
 
 
 def _exact_matches(phrase: str, sentence: str) -> Iterator[tuple[float, int, int]]:

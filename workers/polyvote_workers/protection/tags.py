@@ -27,6 +27,9 @@ class Tagged:
     end: int = 0
     inner: list["Tagged"] = field(default_factory=list)
 
+    def phrase(self, source: str) -> str:
+        return source[self.start : self.end].strip()
+
 
 def untagged(pieces: Sequence[Piece]) -> tuple[str, Tagged]:
     """The sentence without its pairs of tags, and a tree of where they were."""
@@ -52,20 +55,20 @@ def phrases(source: str, outer: Tagged) -> Iterator[str]:
     """What has to be translated on its own."""
     for pair in outer.inner:
         if not _fills(source, pair, outer):
-            yield source[pair.start : pair.end].strip()
+            yield pair.phrase(source)
         yield from phrases(source, pair)
 
 
 class Retagger:
-    """Puts pairs of tags into a translation. `alone` has each phrase's own translation.
+    """Puts pairs of tags into a translation. `readings` has what each phrase may have become.
 
-    `guessed` says whether a pair found nothing like its phrase, and was placed by position.
+    `guessed` lists the pairs that found nothing like their phrase, and were placed by position.
     """
 
-    def __init__(self, source: str, alone: Mapping[str, str]) -> None:
-        self.guessed = False
+    def __init__(self, source: str, readings: Mapping[str, Sequence[str]]) -> None:
+        self.guessed: list[Tagged] = []
         self._source = source
-        self._alone = alone
+        self._readings = readings
 
     def tagged(self, outer: Tagged, translation: str) -> Iterator[Piece]:
         places: dict[Tagged, _Place] = {}
@@ -83,11 +86,11 @@ class Retagger:
 
     def _place(self, pair: Tagged, outer: Tagged, translation: str, taken: list[_Place]) -> _Place:
         """The free stretch that is most like the pair's phrase, and nearest to where that was."""
-        phrase = self._source[pair.start : pair.end].strip()
+        phrase = pair.phrase(self._source)
         if _fills(self._source, pair, outer):
             found = [(1.0, 0, len(translation))]
         else:
-            readings = [phrase, self._alone.get(phrase, phrase)]
+            readings = [phrase, *self._readings.get(phrase, ())]
             found = [match for reading in readings for match in likenesses(reading, translation)]
         # Where there are no words to take, or none left, the pair stays empty.
         found += [(_EMPTY_LIKENESS, gap, gap) for gap in _gaps(translation, taken)]
@@ -108,7 +111,7 @@ class Retagger:
             options.append((score, likeness, place))
         _, likeness, place = max(options)
         if phrase and likeness < _LEAST_LIKENESS:
-            self.guessed = True
+            self.guessed.append(pair)
         return place
 
 
@@ -124,5 +127,5 @@ def _overlap(one: _Place, other: _Place) -> bool:
 
 
 def _fills(source: str, pair: Tagged, outer: Tagged) -> bool:
-    phrase = source[pair.start : pair.end].strip()
-    return bool(phrase) and phrase == source[outer.start : outer.end].strip()
+    phrase = pair.phrase(source)
+    return bool(phrase) and phrase == outer.phrase(source)
