@@ -45,6 +45,8 @@ class Message:
     is_draft: bool | None = None
     # Its own entry, with the translator's comments. `sync` gives it that of the file it replaces.
     entry: object = None
+    # The sentences that a partly filled wording lacks. Writing its document puts them in `entry`.
+    unfilled_units: Sequence[Unit] = ()
 
 
 class Document(NamedTuple):

@@ -10,7 +10,7 @@ from polyvote._documents.catalogues import is_same_language, refuse_other_langua
 from polyvote._documents.document import Document, Message, units_of
 from polyvote._documents.xliff_content import Content
 from polyvote._documents.xliff_messages import carry_over, message_of
-from polyvote._documents.xml_reading import XML_LANG, local_name, parse_xml
+from polyvote._documents.xml_reading import XML_LANG, local_name, parse_xml, sibling_tag
 from polyvote_schemas.errors import UsageError
 
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
@@ -51,8 +51,9 @@ def read_xliff(content: bytes, target: str) -> Document:
             if not is_filled:
                 gaps.append((segment, source, messages[-1]))
                 continue
-            for model, mark in _empty_marks(segment):
-                empty_marks.append((segment, mark, Content(model, target)))
+            lacking = [(mark, Content(model, target)) for model, mark in _empty_marks(segment)]
+            empty_marks += [(segment, mark, sentence) for mark, sentence in lacking]
+            messages[-1].unfilled_units = units_of(sentence.passage for _, sentence in lacking)
 
     def written() -> str:
         for segment, source, message in gaps:
@@ -106,13 +107,12 @@ def _parse(content: bytes) -> _Element:
 
 
 def _segments(holder: _Element, name: str) -> Iterator[_XliffSegment]:
-    namespace = holder.tag.removesuffix(local_name(holder))
-    for element in holder.iter(namespace + name):
-        source = element.find(namespace + "seg-source")
+    for element in holder.iter(sibling_tag(holder, name)):
+        source = element.find(sibling_tag(holder, "seg-source"))
         if source is None:
-            source = element.find(namespace + "source")
+            source = element.find(sibling_tag(holder, "source"))
         if source is not None:
-            yield _XliffSegment(element, source, element.find(namespace + "target"))
+            yield _XliffSegment(element, source, element.find(sibling_tag(holder, "target")))
 
 
 def _is_translatable(element: _Element) -> bool:
@@ -152,8 +152,7 @@ def _target_of(segment: _XliffSegment) -> _Element:
     """The segment's target, which is added if it has none."""
     target = segment.target
     if target is None:
-        namespace = segment.source.tag.removesuffix(local_name(segment.source))
-        target = etree.SubElement(segment.element, namespace + "target")
+        target = etree.SubElement(segment.element, sibling_tag(segment.source, "target"))
         segment.source.addnext(target)
         target.tail = segment.source.tail
         segment.source.tail = _indent_of(segment.source)

@@ -25,7 +25,7 @@ class Content:
     def __init__(self, source: _Element, language: str) -> None:
         self.language = language
         self._line: int = source.sourceline  # type: ignore[assignment]
-        self._keeps_space = source.xpath("string(ancestor-or-self::*[@xml:space][1]/@xml:space)")
+        self._xml_space = source.xpath("string(ancestor-or-self::*[@xml:space][1]/@xml:space)")
         self._whole = str(source.xpath("string()"))
         self._copied: dict[Piece, _Element] = {}
         self._entered: dict[Piece, _Element] = {}
@@ -105,7 +105,7 @@ class Content:
             yield from string_pieces(text, self._line, whole=self._whole, is_wrap=self._is_wrap)
 
     def _is_wrap(self, before: str, after: str) -> bool:
-        return self._keeps_space != "preserve" or wraps_a_message(before, after)
+        return self._xml_space != "preserve" or wraps_a_message(before, after)
 
 
 def _first_given(element: _Element, attributes: tuple[str, ...]) -> str:

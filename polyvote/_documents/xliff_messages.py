@@ -19,7 +19,7 @@ def message_of(
     """`target` is None unless it holds a translation."""
     key = _unit_of(segment).get("id", "")
     line: int = source.sourceline  # type: ignore[assignment]
-    message = Message(_inside(source), None, content.passage.units, line, key, entry=segment)
+    message = Message(_whole_source(segment), None, content.passage.units, line, key, entry=segment)
     for file in segment.iterancestors("{*}file"):
         message.context = file.get("original") or file.get("id", "")
     if target is not None:
@@ -41,10 +41,26 @@ def carry_over(message: Message, segment: _Element, target: _Element | None = No
         kept = copy.deepcopy(wording)
         kept.tail = target.tail
         segment.replace(target, kept)
+        if _whole_source(earlier) == _whole_source(segment):
+            _take_sentences(earlier, segment, kept)
         for name in _STATES:
             segment.attrib.pop(name, "")
             if state := earlier.get(name):
                 segment.set(name, state)
+
+
+def _whole_source(segment: _Element) -> str:
+    """It stays the same when a translator's tool cuts it into sentences, in `seg-source`."""
+    source = segment.find("{*}source")
+    return _inside(segment.findall("{*}seg-source")[0] if source is None else source)
+
+
+def _take_sentences(earlier: _Element, segment: _Element, target: _Element) -> None:
+    """A target's marks refer to the `seg-source` that it was written beside."""
+    for own in segment.findall("{*}seg-source"):
+        segment.remove(own)
+    for sentences in earlier.findall("{*}seg-source"):
+        target.addprevious(copy.deepcopy(sentences))
 
 
 def _unit_of(segment: _Element) -> _Element:

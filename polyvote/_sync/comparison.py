@@ -1,6 +1,7 @@
 """How a translated file stands to its source, by the record alone: with no memory and no model."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -21,6 +22,7 @@ from polyvote._sync.matching import (
 )
 from polyvote._sync.reading import Files
 from polyvote._sync.record import Entry, Origin, Section
+from polyvote_text.markup.unit import Unit
 from polyvote_text.plurals import FORMS
 
 _PLURAL_FORM = re.compile(rf"(?:{'|'.join(FORMS)})$")
@@ -48,6 +50,11 @@ class Item:
         """Whether the file lacks it. A string with no words, such as `%d`, is needed too."""
         has_content = self.message.units or (self.message.wording or "").strip()
         return self.existing is None and bool(has_content)
+
+    @property
+    def unfilled_units(self) -> Sequence[Unit]:
+        """The sentences to be added to a wording that is kept."""
+        return self.existing.message.unfilled_units if self.existing and self.origin else ()
 
 
 class Comparison:
@@ -80,6 +87,8 @@ class Comparison:
             item = Item(message, name, pairs.get(message), None)
             if item.existing and not item.is_changed and item.existing.origin != Origin.FAILED:
                 item.origin = item.existing.origin
+            if item.unfilled_units:
+                item.origin = Origin.FOUND  # With a machine's sentences, it is not to be approved.
             self.items.append(item)
         if self._frame is not None and self._readings:
             self._translated_frame = frame_of(self._translated)
@@ -99,7 +108,8 @@ class Comparison:
     def is_current(self) -> bool:
         """Whether the file can stay as it is."""
         return self._has_the_same_layout() and not any(
-            item.is_missing or (item.existing and item.origin is None) for item in self.items
+            item.is_missing or item.unfilled_units or (item.existing and item.origin is None)
+            for item in self.items
         )
 
     def require_no_loss(self) -> None:
@@ -120,6 +130,8 @@ class Comparison:
 
     def written(self) -> tuple[bytes, list[Message]]:
         """The new file, and what it says for each of the source's messages."""
+        if any(item.unfilled_units for item in self.items):
+            self._translated.content()  # Fills the entries, which the new file then takes over.
         content = self.source.content()
         wordings = self._read_back(content)
         if self._can_keep_its_own_frame():

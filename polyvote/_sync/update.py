@@ -38,6 +38,7 @@ class Update:
         self.units = [
             unit for unit in dict.fromkeys(needed) if not (review and review.has_given(unit))
         ]
+        self.units += [unit for item in self._items for unit in item.unfilled_units]
 
     @property
     def has_more_corrections(self) -> bool:
@@ -49,7 +50,7 @@ class Update:
         for item in self._items:
             if not item.message.units:
                 continue
-            if item in due:
+            if item in due or item.unfilled_units:
                 counts["changed" if item.is_changed else "new"] += 1
             else:
                 counts.update(

@@ -243,6 +243,29 @@ def test_every_format_keeps_an_edit_while_its_source_changes(project, extension)
     assert target.read_bytes() == content
 
 
+@pytest.mark.parametrize("is_recorded", [False, True])
+def test_a_target_that_a_tool_cut_into_sentences_is_kept_and_completed(project, is_recorded):
+    marks = '<mrk mtype="seg" mid="1">{}</mrk> <mrk mtype="seg" mid="2">{}</mrk>'
+    sentences = f"<seg-source>{marks.format('Bake it.', 'Sell it.')}</seg-source>"
+    source = MAKERS["xlf"]({"k1": "Bake it. Sell it."})
+    project.write("en.xlf", source)
+    if is_recorded:
+        sync(project, source="en.xlf")
+    begun = f"</source>{sentences}<target>{marks.format('Backe es.', '')}</target>"
+    project.write("locales/de.xlf", source.replace("</source>", begun))
+    assert sync(project, "--check", source="en.xlf")[0] == 1
+
+    status, printed, _ = sync(project, source="en.xlf")
+    assert (status, printed) == (0, "de: 1 new, 0 changed, 0 kept (0 reviewed)\n")
+    assert project.asked == ["Sell it."]
+    completed = project.read("locales/de.xlf")
+    assert f'{sentences}<target state="needs-review-translation"' in completed
+    assert marks.format("Backe es.", "SELL IT.") in completed
+    again = sync(project, source="en.xlf")[1]
+    assert again == "de: 0 new, 0 changed, 1 kept (0 reviewed)\n"
+    assert project.read("locales/de.xlf") == completed
+
+
 def test_a_catalogue_keeps_its_header_comments_and_marks(project):
     entries = 'msgid "_Open"\nmsgstr ""\n\nmsgid "Close"\nmsgstr ""\n\n'
     project.write("en.pot", entries)
