@@ -6,6 +6,7 @@ The subtitle libraries rewrite the whole file, and lose cue settings, positions 
 import html
 import re
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import regex
@@ -28,8 +29,12 @@ _LINE_START = rf"(?<=^(?:{_TAG}| ){{0,8}})"
 # What starts a speaker's turn or a lyric, or ends a lyric.
 _TURN = rf"(?=[-‐–—>&#]){_LINE_START}(?:[-‐–—]+|>>+|(?:&gt;){{2,}}|#(?= )) *|[♪♫♬]+ *| #$"
 _MARKUP = regex.compile(rf"({_TURN}|\n *|{_TAG})", regex.MULTILINE)
-# A line may also start with who speaks, or with a sound: `ANNA:`, `[door slams]`.
-_LABEL = regex.compile(rf"(?:{_TAG}| ){{0,8}}(?:\p{{Lu}}[\p{{Lu}}\d .'#-]{{1,30}}:|\[)")
+# A line may also start with who speaks, or with a sound: `ANNA:`, `Anna:`, `[door slams]`.
+_SPEAKER = r"\p{Lu}[\p{Lu}\d .'#-]{1,30}:|\p{Lu}\p{Ll}{1,20}\.?(?: \p{Lu}\p{Ll}{1,20})?: "
+_LABEL = regex.compile(rf"(?:{_TAG}| ){{0,8}}(?:{_SPEAKER}|\[)")
+_SOUND = regex.compile(rf"(?:{_TAG}|[ -])*+(?:\[[^\[\]]*+\]|\([^()]*+\))(?:{_TAG}| )*+")
+# Subtitles for the deaf give each speaker a colour.
+_COLOUR = regex.compile(rf"(?:{_TAG}| ){{0,8}}?(<font [^<>]*color[^<>]*>|<c\.[^<>]*>)", regex.I)
 _TAG_NAME = re.compile(r"</?([A-Za-z]+)")
 _SUBRIP_SYNTAX = re.compile(r"<(?=/?[A-Za-z]|[ /]+[A-Za-z][^<>]*>)|\{(?=\\)|--(?=>)")
 _NEXT_CUE = "\0"
@@ -119,16 +124,23 @@ def _pieces(run: list[_Cue], unescape: Callable[[str], str]) -> Iterator[Piece]:
     for cue in run:
         if cue is not run[0]:
             yield Piece(Kind.WRAP, _NEXT_CUE)
-        position = 0
+        turns = (_starts_a_turn(*lines) for lines in pairwise(cue.text.split("\n")))
         for place, chunk in enumerate(_MARKUP.split(cue.text)):
-            position += len(chunk)
             is_markup = place % 2 == 1
-            if chunk.startswith("\n") and _LABEL.match(cue.text, position):
+            if chunk.startswith("\n") and next(turns):
                 yield Piece(Kind.BOUNDARY, chunk)
             elif is_markup:
                 yield _markup(chunk)
             else:
                 yield Piece(Kind.TEXT, chunk, unescape(chunk), line=cue.line)
+
+
+def _starts_a_turn(before: str, line: str) -> bool:
+    """Whether a line is another speaker's than the one before, or either is only a sound."""
+    colour, earlier_colour = _COLOUR.match(line), _COLOUR.match(before)
+    if colour and earlier_colour and colour[1] != earlier_colour[1]:
+        return True
+    return bool(_LABEL.match(line) or _SOUND.fullmatch(before) or _SOUND.fullmatch(line))
 
 
 def _markup(source: str) -> Piece:

@@ -20,7 +20,7 @@ _SYNTAX = re.compile(
 _POSSIBLE_SYNTAX = re.compile(r"[\\`*_\[\]~&$#]|!$|^[(:]")
 _ATTRIBUTES = re.compile(ATTRIBUTES)
 _STARTS_A_BLOCK = re.compile(
-    r"^ *(?:\d+(?=[.)](?: |$))|(?=[#>+=|~-]|: |:::|!!!|\?\?\?|///|\{[#:.!]))"
+    r"^ *(?:\d+(?=[.)](?: |$))|(?!==\w)(?=[#>+=|~-]|: |:::|!!!|\?\?\?|///|\{[#:.!]))"
 )
 _STARTS_A_MODULE = re.compile(r"(?<=\Aimport|\Aexport) ")
 _BRACE = re.compile("[{}]")

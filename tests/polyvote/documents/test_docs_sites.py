@@ -25,6 +25,7 @@ def assert_only_words_change(source, format):
         "/// note | ## word\n    open: true\n\nword\n///",
         "::: package.module\n  options:\n    a: b\n\nword",
         "> [!tip]- word\n> word",
+        "==word== word",
         '[TOC]\n\n--8<-- "a.md"\n\n--8<--\na.md\n--8<--\n\n*[HTML]: Markup',
         '[word](a){ .md-button } word ![word](b){ width="3" } *word*{: .c} ++ctrl+c++',
         "## word { #id .wide }\n\n{: .note }\nword",

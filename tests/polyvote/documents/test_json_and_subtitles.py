@@ -126,6 +126,7 @@ def test_translated_text_never_becomes_subtitle_markup():
         "♪ {} ♪\n♪ {} ♪",
         "<i>♪ {} ♪</i>\n{}",
         "# {} #\n# {} #",
+        '<font color="red">{}</font>\n<font color="blue">{}</font>',
     ],
 )
 def test_each_speaker_and_lyric_keeps_its_line(lines):
@@ -134,6 +135,19 @@ def test_each_speaker_and_lyric_keeps_its_line(lines):
     assert translated(cue.format(*words), "srt", words.get) == cue.format(*words.values())
 
 
-def test_a_named_speaker_starts_a_unit():
-    cue = "1\n00:00:01,000 --> 00:00:02,000\nANNA: Where\nBEN: Here\n"
-    assert texts(cue, "srt") == ["ANNA: Where", "BEN: Here"]
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["ANNA: Where", "BEN: Here"],
+        ["Anna: Where", "Dr. Lee: Here"],
+        ["(door slams)", "Who is it?"],
+        ["[door slams]", "Who is it?"],
+    ],
+)
+def test_a_named_speaker_or_a_sound_has_its_own_unit(lines):
+    assert texts("1\n00:00:01,000 --> 00:00:02,000\n" + "\n".join(lines), "srt") == lines
+
+
+def test_a_sentence_in_one_colour_is_whole():
+    cue = '1\n00:00:01,000 --> 00:00:02,000\n<font color="red">a</font>\n<font color="red">b</font>'
+    assert len(texts(cue, "srt")) == 1
