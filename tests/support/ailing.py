@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from polyvote._cli.main import run
-from polyvote_workers import loaded_system
+from polyvote_workers.engines import loading
 from polyvote_workers.engines.recorded import RecordedEngine
 
 
@@ -36,5 +36,5 @@ class AilingEngine(RecordedEngine):
 
 
 if __name__ == "__main__":
-    loaded_system.RecordedEngine = AilingEngine
+    loading.RecordedEngine = AilingEngine
     sys.exit(run(sys.argv[2:]))
