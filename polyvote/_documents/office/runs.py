@@ -61,8 +61,9 @@ def read_items(parent: _Element, addresses: Mapping[str, str]) -> Iterator[Item]
         name = local_name(child)
         if name == "r":
             yield from _run(child, Style.of(child.find("{*}rPr"), addresses))
-        elif name in _CONTAINERS:
-            address = addresses.get(attribute(child, "id"), "") if name == "hyperlink" else ""
+        elif name in _CONTAINERS or _is_link_field(child):
+            is_link = name == "hyperlink"
+            address = addresses.get(attribute(child, "id"), "") if is_link else _instruction(child)
             label = f"{name} {address}{attribute(child, 'anchor')}".strip()
             yield Mark(Kind.OPENING, label, pair=name, container=child)
             yield from read_items(_inside(child), addresses)
@@ -74,6 +75,15 @@ def read_items(parent: _Element, addresses: Mapping[str, str]) -> Iterator[Item]
                 yield _mark(Node(child))
         elif name not in _DROPPED and child is not last_edit:
             yield _mark(Node(child))
+
+
+def _is_link_field(element: _Element) -> bool:
+    """Whether it is a link written as a field in one element, as some converters do."""
+    return local_name(element) == "fldSimple" and _instruction(element).startswith("HYPERLINK")
+
+
+def _instruction(element: _Element) -> str:
+    return attribute(element, "instr").strip()
 
 
 def _content(parent: _Element) -> list[_Element]:

@@ -68,6 +68,13 @@ def test_a_sentence_is_whole_across_runs(paragraph, expected):
     assert texts(word_file(paragraph), "docx") == expected
 
 
+def test_of_simple_fields_only_a_link_is_translated():
+    simple = "<w:fldSimple w:instr='{}'>{}</w:fldSimple>".format
+    source = word_file(simple(' HYPERLINK "a" ', run("plan")) + simple("AUTHOR", run("anna")))
+    [paragraph] = paragraphs(translated(source, "docx"))
+    assert paragraph._p.xpath("w:fldSimple//w:t/text()") == ["PLAN", "anna"]
+
+
 def test_formatting_and_links_follow_their_words():
     link = f'<w:hyperlink r:id="LINK">{run("plan")}</w:hyperlink>'
     source = word_file(run("A ") + link + run(" for ") + run("Friday", BOLD))
