@@ -91,7 +91,7 @@ def test_protections_further_calls_join_later_batches():
 
     model = Careless()
     served = Served(ProtectedEngine(model, {}))
-    others = [f"{first} {second}" for first in "abcdefghij" for second in "klmnopqrst"]
+    others = [f"{first}a {second}o" for first in "abcdefghij" for second in "klmnopqrst"]
     served.add(["Hello {name}", *others])
     assert "HELLO {name}" in [answer.outcome for answer in served.answers(101)]
     assert sum(map(len, model.batches)) > 101

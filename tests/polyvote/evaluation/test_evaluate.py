@@ -112,7 +112,8 @@ def test_feedback_is_paid_for_and_comes_after_its_line(evaluate):
     )
     assert last["bleu"] == without["bleu"] < often["bleu"] - 30
     assert without["decodes"] <= last["decodes"] < without["decodes"] + 4.5 / 40
-    assert often["decodes"] > without["decodes"]
+    # Half of the lines bring in two more systems at least, even once the leader is clear.
+    assert often["decodes"] > 2
 
 
 def test_a_subset_depends_on_the_seed(evaluate):
