@@ -26,7 +26,6 @@ _log = logging.getLogger("polyvote")
 # Runs are too short to stop early, so each is validated once, at its end. Dropout and the
 # embeddings' gradients would take a third of the time.
 _TRAINING = {
-    "batch_tokens": 512,
     "validation_pairs": 16,
     "validate_every": 1_000_000,
     "dropout": False,
@@ -59,6 +58,12 @@ def start(parser: argparse.ArgumentParser, *free_to_change: str) -> argparse.Nam
         parser.error(f"{path} has other flags; repeat them, or name another working folder")
     write_lines(path, [json.dumps(scale)])
     return arguments
+
+
+def training_of(arguments: argparse.Namespace) -> dict[str, object]:
+    """The flags that are keys of a recipe's `[training]`."""
+    keys = ("model", "epochs", "batch_tokens", "learning_rate")
+    return {key: getattr(arguments, key) for key in keys}
 
 
 def read_lines(path: Path) -> list[str]:

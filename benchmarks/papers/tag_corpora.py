@@ -1,17 +1,22 @@
-"""The four corpora of Mino et al.'s Table 3, made from different articles of one newswire."""
+"""The four corpora of Mino et al.'s Table 3, made from different lines of one training set."""
 
+import logging
 from argparse import Namespace
 from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 from random import Random
 
 from benchmarks.papers import steps
-from benchmarks.papers.articles import BilingualArticle, edited, unseen_articles
-from polyvote._corpus.alignment import align
-from polyvote._corpus.encoder import Encoder
+from benchmarks.papers.editor import Editor
+from polyvote._corpus.pairs import read_pairs
 from polyvote_schemas.languages import Pair
 
+_log = logging.getLogger("polyvote")
 _REVERSE = Pair("de", "en")
+# For each clean pair, the paper has so many noisy ones, and so many lines with no translation.
+_NOISY_SHARE = 286_247 / 220_180
+_MONOLINGUAL_SHARE = 533_581 / 220_180
 # As in the paper, NS is text as a news desk writes it, and CE is content-equivalent translation.
 CORPORA: dict[str, dict[str, object]] = {
     "CE": {"source_style": "NS", "target_style": "CE"},
@@ -27,27 +32,31 @@ def files_of(corpus: str, pair: Pair = steps.PAIR) -> dict[str, str]:
 
 
 def build(arguments: Namespace) -> None:
-    data, size = arguments.work / "data", arguments.articles
-    articles = unseen_articles(arguments.corpora)
-    if len(articles) < 4 * size:
-        raise SystemExit(f"--articles: the most is {len(articles) // 4}")
-    clean, noisy, monolingual, rest = (
-        articles[quarter * size : (quarter + 1) * size] for quarter in range(4)
-    )
-    background = [sentence for article in rest for sentence in article.german]
-    random = Random(0)
-    noisy = [
-        BilingualArticle(english, edited(german, background, random)) for english, german in noisy
-    ]
-    german = [
-        line for article in monolingual for line in edited(article.german, background, random)
-    ]
+    data = arguments.work / "data"
+    folder = arguments.corpora / "en-de" / arguments.domain
+    pairs = list(read_pairs([folder / "train.en", folder / "train.de"], steps.PAIR))
+    Random(0).shuffle(pairs)
+    unused = iter(pairs)
+    clean = list(islice(unused, arguments.clean_pairs))
+    noisy = list(islice(unused, round(arguments.clean_pairs * _NOISY_SHARE)))
+    monolingual = list(islice(unused, round(arguments.clean_pairs * _MONOLINGUAL_SHARE)))
+    background = [german for _, german in unused]
+    if len(background) < len(clean):
+        raise SystemExit(f"--clean-pairs: {folder} is too small for {arguments.clean_pairs}")
 
-    _write(data, "CE", (pair for article in clean for pair in zip(*article, strict=True)))
-    if not (data / "AA.de").exists():
-        encoder = Encoder()
-        aligned = (pair for article in noisy for pair in align(*article, steps.PAIR, encoder))
-        _write(data, "AA", ((pair.source, pair.target) for pair in aligned))
+    editor = Editor(background, Random(0))
+    edits = [editor.edit(german) for _, german in noisy]
+    _log.info(
+        "of %d noisy pairs, %d omit, %d add, and %d do either",
+        len(edits),
+        sum(edit.has_omission for edit in edits),
+        sum(edit.has_addition for edit in edits),
+        sum(edit.has_omission or edit.has_addition for edit in edits),
+    )
+    _write(data, "CE", clean)
+    _write(data, "AA", ((pair[0], edit.text) for pair, edit in zip(noisy, edits, strict=True)))
+
+    german = [editor.edit(line).text for _, line in monolingual]
     for corpus in ("CE", "AA"):
         steps.write_lines(data / f"by-{corpus}.de", german)
         path = data / f"by-{corpus}.en"
@@ -58,8 +67,7 @@ def build(arguments: Namespace) -> None:
 
 def _back_translator(corpus: str, arguments: Namespace) -> Path:
     recipe = arguments.work / "models" / f"{corpus}-NMT.toml"
-    training = {key: getattr(arguments, key) for key in ("epochs", "learning_rate")}
-    training["model"] = arguments.reverse_model
+    training = steps.training_of(arguments) | {"model": arguments.reverse_model}
     corpora = {corpus: files_of(corpus, _REVERSE)}
     return steps.trained(recipe, str(_REVERSE), "none", corpora, training).ctranslate2
 

@@ -2,104 +2,91 @@
 
 from argparse import Namespace
 from itertools import combinations
-from typing import NamedTuple
+from statistics import fmean
 
-from benchmarks.papers import steps, tag_corpora
-from polyvote._corpus.recipe import load_recipe
-from polyvote._corpus.tags import tags_of
+from benchmarks.papers import steps, tag_corpora, tag_vote
+from benchmarks.papers.tag_runs import Row, Run, lines_of
 from polyvote._evaluation.scoring import Scorer
 
 _ALL = tuple(tag_corpora.CORPORA)
-_TAGGED = ("single-tag", "single-tag-bt", "two-types", "multi-tag")
-# Each row's corpora and scheme. The mix of all four without tags is in both tables.
-_TABLE_5 = {
-    "clean": (("CE",), "none"),
-    "noisy": (("AA",), "none"),
-    "clean-and-noisy": (("CE", "AA"), "none"),
-    "all-four": (_ALL, "none"),
-}
-_TABLE_6 = {"all-four": (_ALL, "none")} | {scheme: (_ALL, scheme) for scheme in _TAGGED}
+_UNTAGGED_MIX = Row("all-four", _ALL)
+_WITHOUT_TAGS = [Row("clean", ("CE",)), Row("noisy", ("AA",)), _UNTAGGED_MIX]
+_SCHEMES = ["single-tag", "single-tag-bt", "two-types", "multi-tag"]
+
+# Each row's output under each seed.
+Outputs = dict[str, list[list[str]]]
 
 
 def main() -> None:
     parser = steps.parser_for(__doc__)
-    parser.add_argument("--articles", type=int, default=16, help="for each corpus")
-    parser.add_argument("--test-lines", type=int, default=200, help="of news")
-    parser.add_argument("--learning-rate", type=float, default=5e-4, help="at its peak")
+    parser.add_argument("--domain", default="chat", help="whose lines make the corpora")
+    parser.add_argument("--clean-pairs", type=int, default=600, help="the rest are in proportion")
+    parser.add_argument("--batch-tokens", type=int, default=256, help="of every run")
+    parser.add_argument("--learning-rate", type=float, default=1e-3, help="at its peak")
     parser.add_argument("--reverse-model", default="google/flan-t5-small", help="back-translates")
-    parser.add_argument("--seeds", type=int, default=3, help="runs of each row")
-    arguments = steps.start(parser, "seeds")
-    test = arguments.corpora / "en-de" / "news" / "test"
-    source, reference = (
-        steps.read_lines(test.with_suffix(f".{language}"))[: arguments.test_lines]
-        for language in steps.PAIR
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2], help="a run for each")
+    parser.add_argument(
+        "--schemes", choices=_SCHEMES, nargs="+", default=_SCHEMES, help="to compare with no tag"
     )
+    parser.add_argument("--design", action="store_true", help="only the rows with no tags, on dev")
+    arguments = steps.start(parser, "seeds", "schemes", "design")
     tag_corpora.build(arguments)
-    untrained = arguments.work / "outputs" / "untrained.txt"
-    steps.decode(steps.engine_for(arguments.model), source, untrained)
-    outputs = {"untrained": [steps.read_lines(untrained)]}
-    for seed in range(arguments.seeds):
-        for row, (corpora, scheme) in (_TABLE_5 | _TABLE_6).items():
-            output = _output(f"{row}-{seed}", corpora, scheme, seed, source, arguments)
-            outputs.setdefault(row, []).append(output)
+
+    _compare("Table 5 on dev: without tags", _WITHOUT_TAGS, "dev", arguments)
+    if arguments.design:
+        return
+    tagged = {scheme: Row(scheme, _ALL, scheme) for scheme in arguments.schemes}
+    _compare("Table 5: without tags", _WITHOUT_TAGS, "test", arguments)
+    _compare("Table 6: all four corpora", [_UNTAGGED_MIX, *tagged.values()], "test", arguments)
+    if "multi-tag" in tagged:
+        runs = [Run(tagged["multi-tag"], seed, arguments) for seed in arguments.seeds]
+        _control(runs, arguments)
+        tag_vote.report(runs, arguments)
+
+
+def _compare(title: str, rows: list[Row], split: str, arguments: Namespace) -> None:
+    outputs = {
+        row.name: [Run(row, seed, arguments).output(split) for seed in arguments.seeds]
+        for row in rows
+    }
+    _print(title, outputs, lines_of(split, "de", arguments))
+
+
+def _control(runs: list[Run], arguments: Namespace) -> None:
+    """If the same weights write the same under any tags, the tags were not learned."""
+    outputs = {corpus: [run.output("test", corpus) for run in runs] for corpus in _ALL}
+    title = "Control: the multi-tag model with each corpus's tags"
+    _print(title, outputs, lines_of("test", "de", arguments))
+
+
+def _print(title: str, outputs: Outputs, reference: list[str]) -> None:
     scorer = Scorer(reference, "de")
-    _print(
-        "Table 5: without tags", {name: outputs[name] for name in ("untrained", *_TABLE_5)}, scorer
-    )
-    _print("Table 6: all four corpora", {name: outputs[name] for name in _TABLE_6}, scorer)
-
-
-def _output(
-    run: str,
-    corpora: tuple[str, ...],
-    scheme: str,
-    seed: int,
-    source: list[str],
-    arguments: Namespace,
-) -> list[str]:
-    path = arguments.work / "outputs" / f"{run}.txt"
-    if not path.exists():
-        recipe = arguments.work / "models" / f"{run}.toml"
-        described = {
-            corpus: tag_corpora.files_of(corpus) | tag_corpora.CORPORA[corpus] for corpus in corpora
-        }
-        training = {key: getattr(arguments, key) for key in ("model", "epochs", "learning_rate")}
-        folder = steps.trained(
-            recipe, str(steps.PAIR), scheme, described, training | {"seed": seed}
-        )
-        tags = tags_of(load_recipe(recipe), "CE") if "CE" in corpora else ()
-        steps.decode(steps.engine_for(folder.ctranslate2, tags), source, path)
-        folder.remove_models()  # They would fill 12 GB.
-    return steps.read_lines(path)
-
-
-class _MedianRun(NamedTuple):
-    median: list[str]  # the output of the run with the median BLEU
-    seeds: str
-
-
-def _print(title: str, outputs: dict[str, list[list[str]]], scorer: Scorer) -> None:
-    rows = {
-        name: _MedianRun(
-            sorted(runs, key=scorer.bleu)[(len(runs) - 1) // 2],
-            ", ".join(f"{scorer.bleu(run):.2f}" for run in runs),
-        )
-        for name, runs in outputs.items()
+    medians = {
+        name: sorted(runs, key=scorer.bleu)[(len(runs) - 1) // 2] for name, runs in outputs.items()
     }
     p_values = {}
-    for earlier, later in combinations(rows, 2):
-        _, [(p_value, _)] = scorer.paired_bootstrap(rows[earlier].median, [rows[later].median])
-        p_values[earlier, later] = f"**{p_value:.3f}**" if p_value < 0.05 else f"{p_value:.3f}"
-    others = list(rows)[:-1]
+    for earlier, later in combinations(medians, 2):
+        _, [(p_value, _)] = scorer.paired_bootstrap(medians[earlier], [medians[later]])
+        p_values[earlier, later] = f"{p_value:.3f}"
+    others = list(medians)[:-1]
     steps.print_table(
         title,
-        ["", "median BLEU", "each seed", *(f"p against {name}" for name in others)],
+        ["", "median BLEU", "each seed", "length", *(f"p against {name}" for name in others)],
         (
-            [name, f"{scorer.bleu(row.median):.2f}", row.seeds]
-            + [p_values.get((other, name), "") for other in others]
-            for name, row in rows.items()
+            [
+                name,
+                f"{scorer.bleu(median):.2f}",
+                ", ".join(f"{scorer.bleu(run):.2f}" for run in outputs[name]),
+                f"{_mean_words(median) / _mean_words(reference):.2f}",
+                *(p_values.get((other, name), "") for other in others),
+            ]
+            for name, median in medians.items()
         ),
     )
+
+
+def _mean_words(lines: list[str]) -> float:
+    return fmean(len(line.split()) for line in lines)
 
 
 if __name__ == "__main__":

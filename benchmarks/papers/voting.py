@@ -19,6 +19,7 @@ def main() -> None:
     parser = steps.parser_for(__doc__)
     parser.add_argument("--words", type=int, default=10_000, help="to train on, from each domain")
     parser.add_argument("--test-lines", type=int, default=150, help="of each domain")
+    parser.add_argument("--batch-tokens", type=int, default=512, help="of every run")
     parser.add_argument("--learning-rate", type=float, default=1e-3, help="at its peak")
     parser.add_argument("--runs", type=int, default=20, help="of each policy")
     arguments = steps.start(parser, "runs")
@@ -85,9 +86,8 @@ def _trained(name: str, domains: list[str], scheme: str, arguments: Namespace) -
         domain: {"source": f"../data/{domain}.en", "target": f"../data/{domain}.de"}
         for domain in domains
     }
-    training = {key: getattr(arguments, key) for key in ("model", "epochs", "learning_rate")}
     recipe = arguments.work / "models" / f"{name}.toml"
-    return steps.trained(recipe, str(steps.PAIR), scheme, corpora, training)
+    return steps.trained(recipe, str(steps.PAIR), scheme, corpora, steps.training_of(arguments))
 
 
 def _write_ecosystem(path: Path, models: dict[str, Folder], *, is_tagged: bool) -> None:

@@ -10,7 +10,8 @@ from tests.polyvote.training.recipes import TARGETS, write_recipe
 
 pytest.importorskip("torch", reason="the reproductions need PyTorch")
 
-from benchmarks.papers import articles, steps
+from benchmarks.papers import steps
+from benchmarks.papers.editor import Editor
 from benchmarks.papers.ensemble import ensemble_engine
 
 
@@ -26,25 +27,11 @@ def test_an_ensemble_follows_its_majority(tiny, tmp_path):
         assert engine.translate(texts, steps.PAIR).outcomes == [TARGETS[twice]] * 2
 
 
-def test_an_article_with_a_test_or_dev_line_is_left_out(tmp_path):
-    for name, lines in {
-        "articles/article-ids.txt": "aabbcc",
-        "articles/news.en": ["One", "In  test", "Two", "Three", "In dev", "Four"],
-        "articles/news.de": "123456",
-        "en-de/news/test.en": ["In test"],
-        "en-de/news/dev.en": ["In dev"],
-    }.items():
-        steps.write_lines(tmp_path / name, lines)
-    assert articles.unseen_articles(tmp_path) == [(["Two", "Three"], ["3", "4"])]
-
-
-def test_the_editor_omits_and_adds_clauses_and_sentences():
-    written = articles.edited(["Er kam, als es schneite."] * 99, ["Ja, wie man sagt."], Random(0))
-    assert set(written) == {
-        "Er kam, als es schneite.",
-        "Er kam.",
-        "Er kam, als es schneite, wie man sagt.",
-        "Er kam, wie man sagt.",
-        "Ja, wie man sagt.",
-    }
-    assert sum(line.startswith("Er") for line in written) < 99
+def test_the_editor_omits_and_adds_clauses_in_most_lines():
+    editor = Editor(["Ja, wie man sagt."], Random(0))
+    edits = [editor.edit("Er kam, als es schneite.") for _ in range(200)]
+    for edit in edits:
+        assert edit.has_addition == ("wie man sagt." in edit.text)
+        assert edit.has_omission != ("Er kam," in edit.text and "als es schneite." in edit.text)
+    assert sum(edit.has_omission and edit.has_addition for edit in edits) > 100
+    assert not any(editor.edit("Er kam.").has_omission for _ in range(20))
