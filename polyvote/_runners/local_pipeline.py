@@ -149,9 +149,17 @@ class LocalPipeline:
         """Hold the lock, and afterwards carry out what the block has led to."""
         with self._lock:
             try:
+                self._tick()
                 yield
             finally:
                 self._advance()
+
+    def _tick(self) -> None:
+        """Bring the systems' health up to now, so that a rest is timed from its last error."""
+        # No system in this process can fall silent.
+        for system in self._ecosystem.systems:
+            self._dispatcher.health.heard(system, busy=True)
+        self._dispatcher.health.tick(time.monotonic())
 
     def _take_answers(self, system: str, finished: list[Finished]) -> None:
         with self._errors_to_callers(), self._changing():
@@ -181,10 +189,6 @@ class LocalPipeline:
     def _advance(self) -> None:
         """Move the state machine on, queue its jobs, and deliver its results."""
         self._withdraw_abandoned()
-        # No system in this process can fall silent, but the rest of one that erred must end.
-        for system in self._ecosystem.systems:
-            self._dispatcher.health.heard(system, busy=True)
-        self._dispatcher.health.tick(time.monotonic())
         now = time.time()
         self._dispatcher.pass_time(now)
         outbox = self._dispatcher.take_outbox()

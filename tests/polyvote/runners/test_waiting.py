@@ -3,11 +3,14 @@
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
 from polyvote import Request, UsageError
+from polyvote._runners import local_pipeline
 from polyvote_schemas.threads import in_background
 from polyvote_streams.tasks.dispatcher import Dispatcher
 from tests.support.gated import gated_translator, lines
@@ -102,6 +105,44 @@ def test_an_engine_that_exits_fails_its_batch_and_no_later_one(tmp_path):
     assert translator.translate("a", **PAIR).candidates[0].error.code == "engine_error"
     gate.error = None
     assert translator.translate("b", **PAIR).text == "B"
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """The seconds by which the embedded runner times a system's rest. Only the test moves them."""
+    clock = SimpleNamespace(seconds=0, time=time.time)
+    clock.monotonic = lambda: clock.seconds
+    monkeypatch.setattr(local_pipeline, "time", clock)
+    return clock
+
+
+def asked_by(translator):
+    return {candidate.system for candidate in translator.translate("text", **PAIR).candidates}
+
+
+def test_a_rest_ends_while_the_translator_is_idle(tmp_path, clock):
+    translator, (erring, *_) = gated_translator(tmp_path, ["en:de"] * 4)
+    erring.error = OSError()
+    assert sum("s0" in asked_by(translator) for _ in range(10)) == 3
+    clock.seconds += 31
+    assert "s0" in asked_by(translator)
+
+
+def test_a_rest_begins_when_a_slow_system_has_failed(tmp_path, clock):
+    translator, (_, slow) = gated_translator(tmp_path, ["en:de"] * 2)
+    slow.error = TimeoutError()
+    for _ in range(2):
+        asked_by(translator)
+    slow.may_translate.clear()
+    third = in_background(lambda: asked_by(translator))
+    pipeline = translator._pipeline
+    eventually(lambda: len(slow.batches) == 3)
+    eventually(lambda: pipeline._dispatcher._running[2].election.awaited == {"s1"})
+    with pipeline._lock:
+        clock.seconds += 60
+    slow.may_translate.set()
+    assert "s1" in third.result(60)
+    assert "s1" not in asked_by(translator)
 
 
 def test_an_error_in_a_decode_thread_reaches_the_caller(tmp_path, monkeypatch):
