@@ -28,10 +28,10 @@ def count_step(step: Step, rules: Rules, now: float) -> None:
 
 def show_partitions(partitions: list[Partition], rules: Rules, lag: dict[str, int]) -> None:
     dispatchers = [partition.dispatcher for partition in partitions]
-    active = [task.state for dispatcher in dispatchers for task in dispatcher.tasks.values()]
-    _BACKLOG.set(sum(state.accepted - state.settled for state in active))
-    _TASKS.labels("active").set(len(active))
-    _TASKS.labels("idle").set(sum(partition.task_count for partition in partitions) - len(active))
+    active = sum(len(dispatcher.tasks) for dispatcher in dispatchers)
+    _BACKLOG.set(sum(partition.backlog for partition in partitions))
+    _TASKS.labels("active").set(active)
+    _TASKS.labels("idle").set(sum(partition.task_count for partition in partitions) - active)
     for topic, records in lag.items():
         _LAG.labels(topic).set(records)
     healths = [dispatcher.health for dispatcher in dispatchers]

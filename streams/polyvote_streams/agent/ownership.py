@@ -153,7 +153,7 @@ class Ownership:
     @property
     def has_work(self) -> bool:
         """Whether the last step has left some for the next."""
-        return any(partition.dispatcher.has_work for partition in self.partitions.values())
+        return any(partition.has_work for partition in self.partitions.values())
 
     def has_unfetched_records(self) -> bool:
         """Whether the broker had more for an open input than it sent in the last fetch."""

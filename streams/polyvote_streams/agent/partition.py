@@ -8,6 +8,7 @@ import msgspec
 
 from polyvote_schemas.errors import PipelineError
 from polyvote_schemas.work import Answers, CandidatesRecord, Forget, Heartbeat, Tick
+from polyvote_streams.agent.lookup_queue import LookupQueue
 from polyvote_streams.agent.pool_store import PoolStore
 from polyvote_streams.agent.store import Store, TableWrites
 from polyvote_streams.agent.table_format import Key, is_pool_key, is_task_key
@@ -83,6 +84,7 @@ class Partition:
         self.caught_up_at: float | None = None
         self._rules = rules
         self._recall = recall
+        self._lookups = LookupQueue()
         self._expiry_seconds = rules.voting.expiry_seconds
         self._accepted: dict[str, list[Entry]] = {}
         self._rejections: list[tuple[Record, UnreadableError]] = []
@@ -99,7 +101,19 @@ class Partition:
     @property
     def held_bytes(self) -> int:
         """About how much memory the unanswered requests take."""
-        return self.store.waiting_bytes + _OPEN_VOTE_BYTES * self.dispatcher.open_votes
+        waiting_bytes = self.store.waiting_bytes + self._lookups.held_bytes
+        return waiting_bytes + _OPEN_VOTE_BYTES * self.dispatcher.open_votes
+
+    @property
+    def backlog(self) -> int:
+        """The requests that are read, and have no result yet."""
+        states = [task.state for task in self.dispatcher.tasks.values()]
+        return len(self._lookups) + sum(state.accepted - state.settled for state in states)
+
+    @property
+    def has_work(self) -> bool:
+        """Whether the last step has left some for the next."""
+        return self.dispatcher.has_work or bool(self._lookups)
 
     def recover(self, keys: Sequence[bytes], end_of_requests: int) -> TableWrites:
         """Take up the stored pool and tasks. The writes must be durable before the first step."""
@@ -127,15 +141,27 @@ class Partition:
         except UnreadableError as error:
             self._rejections.append((record, error))
             return
+        if entry.translation is not None:
+            # What feedback approves counts for every later request, so it waits for no turn.
+            for earlier in self._lookups.take_all_of(task):
+                self._accept(task, earlier)
+            self._accept(task, entry)
+        elif self._recall and (entry.format == "html" or task in self._lookups):
+            self._lookups.add(task, entry)
+        else:
+            self._accept(task, entry)
+
+    def _accept(self, task: str, entry: Entry) -> None:
+        """Give the entry to its task, with what the memory has for it."""
         if task in self._idle:
-            if record.offset <= self._idle[task].last_offset:
+            if entry.offset <= self._idle[task].last_offset:
                 return
             del self._idle[task]
             self.dispatcher.restore(task, self.store.load(task))
         elif task not in self.dispatcher.tasks:
-            self.dispatcher.restore(task, TaskState(first_offset=record.offset))
+            self.dispatcher.restore(task, TaskState(first_offset=entry.offset))
         # Feedback that is read again must not approve again, over a later approval.
-        if self._recall and record.offset > self.dispatcher.tasks[task].state.last_offset:
+        if self._recall and entry.offset > self.dispatcher.tasks[task].state.last_offset:
             entry = self._recall.take_in(entry)
         if self.dispatcher.accept(task, entry):
             self._accepted.setdefault(task, []).append(entry)
@@ -187,6 +213,9 @@ class Partition:
 
     def step(self, now: float, budget: Budget | None = None) -> Step:
         """Do the work that the records have led to, as far as the budget goes."""
+        # On a budget of their own, or a run of pages would leave the votes no turn.
+        for name, entry in self._lookups.take(Budget()):
+            self._accept(name, entry)
         if self.caught_up_at is not None:
             self.dispatcher.pass_time(now)
         served = self.dispatcher.work(budget or Budget())
@@ -213,12 +242,19 @@ class Partition:
                 self._idle[name] = _Idle(now, task.state.last_offset)
         rejections = self._rejections
         self._rejections = []
-        oldest_needed = next(iter(self._needed_records.values()), self.next_candidate)
-        offsets = Offsets(self.next_request, oldest_needed)
         writes = self.store.take_writes()
         if self._rules.voting.share:
             self._pool_store.save(outbox.taught_keys(), writes)
+        offsets = self._successors_start()
         return Step(outbox, rejections, writes, offsets, self.epoch, has_expired_tasks)
+
+    def _successors_start(self) -> Offsets:
+        """The first record of each topic that is still needed, and is not in the table."""
+        first_to_look_up = self._lookups.first_offset
+        return Offsets(
+            self.next_request if first_to_look_up is None else first_to_look_up,
+            next(iter(self._needed_records.values()), self.next_candidate),
+        )
 
     def _expire(self, now: float) -> bool:
         """Delete the tasks that have been idle too long, and say whether there were any.
