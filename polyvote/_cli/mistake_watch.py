@@ -9,7 +9,7 @@ from kafka.errors import KafkaError
 from prometheus_client import Gauge
 
 from polyvote._kafka.admin import Admin
-from polyvote._kafka.mistakes import Kind, Mistake, find_mistakes
+from polyvote._kafka.mistakes import Mistake, MistakeKind, find_mistakes
 from polyvote_schemas.connection import Connection
 from polyvote_schemas.errors import PipelineError
 from polyvote_schemas.threads import in_background
@@ -22,7 +22,7 @@ _INTERVAL_SECONDS = 10.0
 class MistakeWatch:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self._kinds: set[Kind] = set()
+        self._kinds: set[MistakeKind] = set()
         self._show([])
 
     def is_ready(self) -> bool:
@@ -52,6 +52,6 @@ class MistakeWatch:
         for mistake in mistakes:
             if mistake.kind not in self._kinds:
                 _log.warning("%s", mistake.message)
-        for kind in get_args(Kind):
+        for kind in get_args(MistakeKind):
             _MISTAKE.labels(kind).set(kind in kinds)
         self._kinds = kinds

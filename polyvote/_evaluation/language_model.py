@@ -13,7 +13,7 @@ _ALPHABET = 0x110000
 _MOST_CHARACTERS = 1_000_000
 
 
-class LanguageModel:
+class CharacterModel:
     def __init__(self, lines: Sequence[str]) -> None:
         """A long text is thinned evenly."""
         step = max(math.ceil(sum(map(len, lines)) / _MOST_CHARACTERS), 1)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from polyvote._evaluation.correlation import spearman
 from polyvote._evaluation.figures import Figures, TaskFigures, mean_of, over_runs
-from polyvote._evaluation.language_model import LanguageModel
+from polyvote._evaluation.language_model import CharacterModel
 from polyvote._evaluation.ratings import Ratings
 from polyvote._evaluation.replay import Replayer, Selections
 from polyvote._evaluation.scoring import Scorer
@@ -140,8 +140,8 @@ def _asking(systems: Sequence[str]) -> Selections:
 
 
 @cache
-def _trained(path: str) -> LanguageModel:
+def _trained(path: str) -> CharacterModel:
     lines = [line for line in split_lines(read_text(Path(path))) if line.strip()]
     if not lines:
         raise UsageError(f"{path}: has no text")
-    return LanguageModel(lines)
+    return CharacterModel(lines)

@@ -17,7 +17,7 @@ from polyvote_schemas.connection import Connection
 from polyvote_schemas.ecosystem import Ecosystem
 from polyvote_schemas.incidents import Incidents
 
-Kind = Literal[
+MistakeKind = Literal[
     "ecosystems_differ", "partitions_differ", "requests_deleted", "offsets_lost", "offsets_rewound"
 ]
 _AGENT_WITH_ECOSYSTEM = "polyvote-agent-"
@@ -26,7 +26,7 @@ _SHOWN_SECONDS = 24 * 3600
 
 
 class Mistake(Struct, frozen=True):
-    kind: Kind
+    kind: MistakeKind
     message: str
 
 

@@ -11,7 +11,7 @@ from polyvote._kafka.topics import require_topics
 from polyvote_schemas.connection import Connection
 from polyvote_schemas.errors import PipelineTimeoutError
 from polyvote_schemas.work import Forget
-from polyvote_streams.agent.table_format import Header, Key, decode, is_task_key
+from polyvote_streams.agent.table_format import Header, TaskKey, decode, is_task_key
 from polyvote_streams.tasks.state import TaskState
 
 _PATIENCE_SECONDS = 60
@@ -21,7 +21,7 @@ class StoredTask:
     def __init__(self, connection: Connection, task: str) -> None:
         self._connection = connection
         self._task = task
-        self._values: dict[Key, bytes] = {}
+        self._values: dict[TaskKey, bytes] = {}
         count = require_topics(connection, [connection.changelog])
         self._partitions = [TopicPartition(connection.changelog, n) for n in range(count)]
         with as_pipeline_errors(connection):
@@ -55,7 +55,7 @@ class StoredTask:
                 heard_at = time.monotonic()
                 for record in records:
                     if record.key.endswith(suffix) and is_task_key(record.key):
-                        self._apply(Key.parse(record.key), record.value)
+                        self._apply(TaskKey.parse(record.key), record.value)
 
     def _has_reached(self, ends: dict[TopicPartition, int]) -> bool:
         for partition, end in ends.items():
@@ -64,7 +64,7 @@ class StoredTask:
                 return False
         return True
 
-    def _apply(self, key: Key, value: bytes | None) -> None:
+    def _apply(self, key: TaskKey, value: bytes | None) -> None:
         if key.task == self._task and key.chunk is None:
             if value is None:
                 self._values.pop(key, None)

@@ -65,11 +65,12 @@ class Security:
         if (path := self.token_file) is None:
             return None
         # Imported late, since it loads both of Kafka's clients.
-        from polyvote_schemas.tokens import AsyncToken, Token
+        from polyvote_schemas.tokens import AsyncTokenProvider, TokenProvider
 
         pairs = (each.strip().partition("=") for each in self.extensions.split(","))
         named = {name: value for name, _, value in pairs if name}
-        return (AsyncToken if is_async else Token)(lambda: read_text(Path(path)).strip(), named)
+        provider = AsyncTokenProvider if is_async else TokenProvider
+        return provider(lambda: read_text(Path(path)).strip(), named)
 
 
 def _settings() -> dict[str, str]:

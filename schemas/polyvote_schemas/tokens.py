@@ -16,11 +16,11 @@ class _Token:
         return self.named
 
 
-class Token(_Token, Provider):  # type: ignore[misc]
+class TokenProvider(_Token, Provider):  # type: ignore[misc]
     def token(self) -> str:
         return self.read()
 
 
-class AsyncToken(_Token, AsyncProvider):  # type: ignore[misc]
+class AsyncTokenProvider(_Token, AsyncProvider):  # type: ignore[misc]
     async def token(self) -> str:
         return self.read()

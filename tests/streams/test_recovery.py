@@ -14,7 +14,7 @@ from polyvote import PipelineError
 from polyvote_schemas.ecosystem import PolicyName
 from polyvote_schemas.work import Answer, Answers, Heartbeat, Tick
 from polyvote_streams.agent.partition import Offsets, Partition, Record
-from polyvote_streams.agent.table_format import Header, Key, decode
+from polyvote_streams.agent.table_format import Header, TaskKey, decode
 from polyvote_streams.tasks.pool import Pool
 from tests.support.machine import (
     Machine,
@@ -116,11 +116,11 @@ def test_crashes_and_woken_owners_lose_and_change_nothing(random):
 
     assert by_task(cluster.results) == by_task(json.loads(r.json) for r in oracle.encoded_results)
     cluster.settle(cluster.take_over(), seconds=1)
-    assert sorted(Key.parse(key)[2:] for key in cluster.table) == [
+    assert sorted(TaskKey.parse(key)[2:] for key in cluster.table) == [
         (None, task) for task in sorted(oracle.dispatcher.tasks)
     ]
     for key, header in cluster.table.items():
-        expected = oracle.dispatcher.tasks[Key.parse(key).task].state
+        expected = oracle.dispatcher.tasks[TaskKey.parse(key).task].state
         assert decode(header, Header).state.pairs == expected.pairs
 
 
@@ -162,7 +162,7 @@ def test_only_an_idle_task_with_committed_offsets_expires_and_then_counts_from_z
     assert owner.task_count == 2
     owner.committed = offsets
     cluster.step(owner)
-    assert {Key.parse(key).task for key in cluster.table} == {"busy"}
+    assert {TaskKey.parse(key).task for key in cluster.table} == {"busy"}
     cluster.requests.append((b"idle", encoded("")))
     cluster.step(owner)
     assert [result["sequence"] for result in cluster.results] == [0, 0]

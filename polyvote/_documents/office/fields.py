@@ -2,18 +2,25 @@
 
 from collections.abc import Iterable, Iterator
 
-from polyvote._documents.office.runs import Item, Mark, Node, Text, attribute, text_element
+from polyvote._documents.office.runs import (
+    InlineItem,
+    InlineMark,
+    Node,
+    Text,
+    attribute,
+    text_element,
+)
 from polyvote_text.markup.pieces import Kind
 
 _FIELD_MARKS = ("fldChar", "instrText")
 
 
-def with_fields_whole(items: Iterable[Item]) -> Iterator[Item]:
+def with_fields_whole(items: Iterable[InlineItem]) -> Iterator[InlineItem]:
     """Make one mark of each field, and a pair of one that is a link.
 
     A table of contents runs over many paragraphs. Its marks stay where they are.
     """
-    finished: list[Item] = []
+    finished: list[InlineItem] = []
     beginnings: list[int] = []
     for item in items:
         finished.append(item)
@@ -23,32 +30,36 @@ def with_fields_whole(items: Iterable[Item]) -> Iterator[Item]:
             start = beginnings.pop()
             finished[start:] = _field(finished[start:])
     for item in finished:
-        if isinstance(item, Mark) and item.name in _FIELD_MARKS:
+        if isinstance(item, InlineMark) and item.name in _FIELD_MARKS:
             item.kind = Kind.BOUNDARY
         yield item
 
 
-def _step(item: Item) -> str:
-    if isinstance(item, Mark) and item.name == "fldChar":
+def _step(item: InlineItem) -> str:
+    if isinstance(item, InlineMark) and item.name == "fldChar":
         return attribute(item.nodes[0].element, "fldCharType")
     return ""
 
 
-def _field(items: list[Item]) -> list[Item]:
-    marks = [item for item in items if isinstance(item, Mark)]
+def _field(items: list[InlineItem]) -> list[InlineItem]:
+    marks = [item for item in items if isinstance(item, InlineMark)]
     if any(mark.container is not None for mark in marks):
         return items
     words = (mark.nodes[0].element.text or "" for mark in marks if mark.name == "instrText")
     name = " ".join(["field", *"".join(words).split()])
     steps = list(map(_step, items))
     if not name.startswith("field HYPERLINK") or "separate" not in steps:
-        return [Mark(Kind.WORD, name, _nodes(items, marks[0]))]
+        return [InlineMark(Kind.WORD, name, _nodes(items, marks[0]))]
     result = steps.index("separate") + 1
-    opening = Mark(Kind.OPENING, name, _nodes(items[:result], marks[0]), "field")
-    return [opening, *items[result:-1], Mark(Kind.CLOSING, f"/{name}", marks[-1].nodes, "field")]
+    opening = InlineMark(Kind.OPENING, name, _nodes(items[:result], marks[0]), "field")
+    return [
+        opening,
+        *items[result:-1],
+        InlineMark(Kind.CLOSING, f"/{name}", marks[-1].nodes, "field"),
+    ]
 
 
-def _nodes(items: list[Item], beginning: Mark) -> list[Node]:
+def _nodes(items: list[InlineItem], beginning: InlineMark) -> list[Node]:
     nodes: list[Node] = []
     for item in items:
         if isinstance(item, Text):

@@ -9,7 +9,7 @@ from lxml.etree import _Element
 
 from polyvote._documents.document import Message
 from polyvote._documents.office.fields import with_fields_whole
-from polyvote._documents.office.runs import Item, Mark, Text, read_items, write_items
+from polyvote._documents.office.runs import InlineItem, InlineMark, Text, read_items, write_items
 from polyvote._documents.office.styles import Style
 from polyvote._documents.office.wording import items_of, notation_of, wording_of
 from polyvote_text.html.reader import with_inner_breaks
@@ -30,7 +30,7 @@ class Paragraph:
         texts = [item for item in self._items if isinstance(item, Text) and item.text.strip()]
         self.has_text = bool(texts)
         self._plain = _plain_style(texts)
-        self._stands_for: dict[Piece, Item] = {}
+        self._stands_for: dict[Piece, InlineItem] = {}
         self._style_after: dict[Piece, Style] = {}
         self._passage = Passage(with_inner_breaks(list(self._pieces())))
         source = wording_of(self._items)
@@ -52,7 +52,7 @@ class Paragraph:
 
     def _pieces(self) -> Iterator[Piece]:
         for item in self._items:
-            if isinstance(item, Mark):
+            if isinstance(item, InlineMark):
                 yield self._piece_for(item, item.kind, item.pair or item.name)
             elif item.style == self._plain or item.text == " ":
                 yield from self._text(item)
@@ -71,12 +71,12 @@ class Paragraph:
                 yield self._piece_for(Text("\t", item.style), Kind.BOUNDARY)
             yield Piece(Kind.TEXT, html.escape(text, quote=False), text, line=self._number)
 
-    def _piece_for(self, item: Item, kind: Kind, name: str = "") -> Piece:
+    def _piece_for(self, item: InlineItem, kind: Kind, name: str = "") -> Piece:
         piece = Piece(kind, notation_of(item), name=name)
         self._stands_for[piece] = item
         return piece
 
-    def _translated(self) -> Iterator[Item]:
+    def _translated(self) -> Iterator[InlineItem]:
         style = self._plain
         for part in self._passage.parts():
             if isinstance(part, str):
@@ -87,10 +87,10 @@ class Paragraph:
                 yield self._stands_for.get(part) or Text(part.text, style)
 
 
-def _joined(items: Iterable[Item]) -> list[Item]:
+def _joined(items: Iterable[InlineItem]) -> list[InlineItem]:
     """Join the runs that look alike. An editor cuts them wherever typing paused."""
-    joined: list[Item] = []
-    filled = (item for item in items if isinstance(item, Mark) or item.text)
+    joined: list[InlineItem] = []
+    filled = (item for item in items if isinstance(item, InlineMark) or item.text)
     for style, run in groupby(filled, lambda item: item.style if isinstance(item, Text) else None):
         if style is None:
             joined += run

@@ -36,7 +36,7 @@ class Node(NamedTuple):
 
 
 @dataclass(eq=False)
-class Mark:
+class InlineMark:
     """What is not text: a picture, a field, a tab, or one end of a link."""
 
     kind: Kind
@@ -46,7 +46,7 @@ class Mark:
     container: _Element | None = None  # what an OPENING enters, and its CLOSING leaves
 
 
-Item = Text | Mark
+InlineItem = Text | InlineMark
 
 
 def attribute(element: _Element, name: str) -> str:
@@ -55,7 +55,7 @@ def attribute(element: _Element, name: str) -> str:
     return str(next(values, ""))
 
 
-def read_items(parent: _Element, addresses: Mapping[str, str]) -> Iterator[Item]:
+def read_items(parent: _Element, addresses: Mapping[str, str]) -> Iterator[InlineItem]:
     last_edit = None
     for child in _content(parent):
         name = local_name(child)
@@ -65,9 +65,9 @@ def read_items(parent: _Element, addresses: Mapping[str, str]) -> Iterator[Item]
             is_link = name == "hyperlink"
             address = addresses.get(attribute(child, "id"), "") if is_link else _instruction(child)
             label = f"{name} {address}{attribute(child, 'anchor')}".strip()
-            yield Mark(Kind.OPENING, label, pair=name, container=child)
+            yield InlineMark(Kind.OPENING, label, pair=name, container=child)
             yield from read_items(_inside(child), addresses)
-            yield Mark(Kind.CLOSING, f"/{label}", pair=name, container=child)
+            yield InlineMark(Kind.CLOSING, f"/{label}", pair=name, container=child)
         elif name == "bookmarkStart" and attribute(child, "name") == _LAST_EDIT:
             ends = parent.iterfind("{*}bookmarkEnd")
             same = (end for end in ends if attribute(end, "id") == attribute(child, "id"))
@@ -95,7 +95,7 @@ def _inside(container: _Element) -> _Element:
     return container if content is None else content
 
 
-def _run(run: _Element, style: Style) -> Iterator[Item]:
+def _run(run: _Element, style: Style) -> Iterator[InlineItem]:
     for child in _content(run):
         name = local_name(child)
         if name == "t":
@@ -106,27 +106,29 @@ def _run(run: _Element, style: Style) -> Iterator[Item]:
             yield _mark(Node(child, style))
 
 
-def _mark(node: Node) -> Mark:
+def _mark(node: Node) -> InlineMark:
     name = local_name(node.element)
     if name.endswith(("Start", "End")):
         kind = Kind.OPENING if name.endswith("Start") else Kind.CLOSING
         pair = name.removesuffix("Start").removesuffix("End") + attribute(node.element, "id")
-        return Mark(kind, name, [node], pair)
+        return InlineMark(kind, name, [node], pair)
     if name in _BREAKS:
-        return Mark(Kind.BOUNDARY, f"{name} {attribute(node.element, 'type')}".strip(), [node])
+        return InlineMark(
+            Kind.BOUNDARY, f"{name} {attribute(node.element, 'type')}".strip(), [node]
+        )
     is_floating = next(node.element.iter("{*}anchor"), None) is not None
-    return Mark(Kind.ASIDE if name in _ASIDES or is_floating else Kind.WORD, name, [node])
+    return InlineMark(Kind.ASIDE if name in _ASIDES or is_floating else Kind.WORD, name, [node])
 
 
-def new_break(paragraph: _Element, name: str) -> Mark | None:
+def new_break(paragraph: _Element, name: str) -> InlineMark | None:
     """A tab or a line break that the paragraph did not have."""
     if name not in ("br", "tab"):
         return None
     element = paragraph.makeelement(sibling_tag(paragraph, name))
-    return Mark(Kind.BOUNDARY, name, [Node(element, Style() if is_word(paragraph) else None)])
+    return InlineMark(Kind.BOUNDARY, name, [Node(element, Style() if is_word(paragraph) else None)])
 
 
-def write_items(paragraph: _Element, items: Iterable[Item], language: str) -> None:
+def write_items(paragraph: _Element, items: Iterable[InlineItem], language: str) -> None:
     """Replace the paragraph's content. Marks are moved, so a text box keeps its own paragraphs."""
     parents = [_emptied(paragraph)]
     for item in items:

@@ -30,7 +30,7 @@ from polyvote_schemas.connection import REQUEST_TIMEOUT_MS
 _FETCH_SECONDS = 0.2
 
 
-class Fetched(NamedTuple):
+class FetchProgress(NamedTuple):
     """How far an input is fetched. Between the two offsets is nothing to deliver."""
 
     end_of_records: int
@@ -52,7 +52,7 @@ class Consumer(driver.Consumer):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.open_inputs: frozenset[TP] = frozenset()
-        self.fetched: dict[TP, Fetched] = {}
+        self.fetched: dict[TP, FetchProgress] = {}
         self._fetching = asyncio.Lock()
         self._flow_stops = 0
 
@@ -86,7 +86,7 @@ class Consumer(driver.Consumer):
             if records.get(tp):
                 end = records[tp][-1].offset + 1
             state = assignment and assignment.state_value(tp)
-            self.fetched[tp] = Fetched(end, (state and state._position) or end)
+            self.fetched[tp] = FetchProgress(end, (state and state._position) or end)
 
     def stop_flow(self) -> None:
         self.fetched = {}

@@ -11,7 +11,7 @@ from polyvote_schemas.work import Answers, CandidatesRecord, Forget, Heartbeat, 
 from polyvote_streams.agent.lookup_queue import LookupQueue
 from polyvote_streams.agent.pool_store import PoolStore
 from polyvote_streams.agent.store import Store, TableWrites
-from polyvote_streams.agent.table_format import Key, is_pool_key, is_task_key
+from polyvote_streams.agent.table_format import TaskKey, is_pool_key, is_task_key
 from polyvote_streams.memory.recall import Recall
 from polyvote_streams.tasks.dispatcher import Outbox
 from polyvote_streams.tasks.intake import Entry, UnreadableError, read_entry, read_task
@@ -119,7 +119,8 @@ class Partition:
         """Take up the stored pool and tasks. The writes must be durable before the first step."""
         self._pool_store.recover(filter(is_pool_key, keys))
         idle = {}
-        for task, state, waiting in self.store.recover(map(Key.parse, filter(is_task_key, keys))):
+        task_keys = map(TaskKey.parse, filter(is_task_key, keys))
+        for task, state, waiting in self.store.recover(task_keys):
             if state.last_offset >= end_of_requests:
                 raise PipelineError(
                     f"the changelog knows requests that partition {self.number} of the requests "

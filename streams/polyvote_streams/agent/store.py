@@ -9,7 +9,7 @@ import msgspec
 
 from polyvote_schemas.errors import PipelineError
 from polyvote_schemas.work import in_records
-from polyvote_streams.agent.table_format import FORMAT, Chunk, Header, Key, decode
+from polyvote_streams.agent.table_format import FORMAT, Chunk, Header, TaskKey, decode
 from polyvote_streams.tasks.intake import Entry
 from polyvote_streams.tasks.state import TaskState
 
@@ -55,13 +55,13 @@ class Store:
         self._writes = TableWrites()
         return writes
 
-    def recover(self, keys: Iterable[Key]) -> Iterator[tuple[str, TaskState, list[Entry]]]:
+    def recover(self, keys: Iterable[TaskKey]) -> Iterator[tuple[str, TaskState, list[Entry]]]:
         """Yield each task as its newest owner left it, and sweep every other key.
 
         A task with more than its header is copied under this epoch, where a former owner that
         wakes up cannot delete its chunks. An idle one is moved when it is next written.
         """
-        keys_by_task: defaultdict[str, set[Key]] = defaultdict(set)
+        keys_by_task: defaultdict[str, set[TaskKey]] = defaultdict(set)
         for key in keys:
             keys_by_task[key.task].add(key)
         for task, found in keys_by_task.items():
@@ -125,14 +125,14 @@ class Store:
 
     def delete(self, task: str) -> None:
         """Stage the removal of an idle task."""
-        key = Key(self._partition, self._epochs.pop(task), None, task)
+        key = TaskKey(self._partition, self._epochs.pop(task), None, task)
         self._writes.deletions.append(bytes(key))
 
     def _key(self, task: str, chunk: int | None) -> bytes:
-        return bytes(Key(self._partition, self._epoch, chunk, task))
+        return bytes(TaskKey(self._partition, self._epoch, chunk, task))
 
     def _header(self, task: str) -> Header:
-        key = Key(self._partition, self._epochs[task], None, task)
+        key = TaskKey(self._partition, self._epochs[task], None, task)
         staged = self._writes.headers.get(bytes(key))
         return decode(staged or self._table[bytes(key)], Header)
 
@@ -141,7 +141,7 @@ class Store:
         entries: list[Entry] = []
         start = header.first_chunk
         while start < header.state.accepted:
-            key = Key(self._partition, self._epochs[task], start, task)
+            key = TaskKey(self._partition, self._epochs[task], start, task)
             value = self._table.get(bytes(key))
             if value is None:
                 raise PipelineError(

@@ -16,7 +16,7 @@ _HEADER = b"header"
 _POOL = b"pool"
 
 
-class Key(NamedTuple):
+class TaskKey(NamedTuple):
     """`PARTITION/EPOCH/header/TASK`, or with a chunk's first sequence number for `header`.
 
     The epoch is the offset of its owner's claim, so an old owner cannot touch a new one's keys.
@@ -32,7 +32,7 @@ class Key(NamedTuple):
         return b"%d/%d/%b/%b" % (self.partition, self.epoch, slot, self.task.encode())
 
     @classmethod
-    def parse(cls, key: bytes) -> "Key":
+    def parse(cls, key: bytes) -> "TaskKey":
         partition, epoch, slot, task = key.split(b"/", 3)
         chunk = None if slot == _HEADER else int(slot)
         return cls(int(partition), int(epoch), chunk, task.decode())
@@ -68,11 +68,11 @@ def partition_of(key: bytes) -> int:
     return int(key.partition(b"/")[0])
 
 
-class Stored(Struct):
+class Versioned(Struct):
     format: int
 
 
-class Header(Stored):
+class Header(Versioned):
     """A task's commit point. Its chunks run from `first_chunk`, end to end, to `accepted`."""
 
     policy: str
@@ -80,31 +80,31 @@ class Header(Stored):
     state: TaskState = field(name="memory")
 
 
-class Chunk(Stored):
+class Chunk(Versioned):
     """Consecutive waiting requests. Written once, and deleted when all are settled."""
 
     entries: list[Entry]
 
 
-class Progress(Stored):
+class Progress(Versioned):
     """A copy of the committed offset of the requests, in case the group loses it."""
 
     requests: int
     time: float
 
 
-class PoolCopy(Stored):
+class PoolCopy(Versioned):
     """One key of the pool, as it was when a task of this partition last added to it."""
 
     key: PoolKey
     pooled: Pooled
 
 
-_Stored = TypeVar("_Stored", bound=Stored)
+_Versioned = TypeVar("_Versioned", bound=Versioned)
 
 
-def decode(value: bytes, kind: type[_Stored]) -> _Stored:
-    written = msgspec.json.decode(value, type=Stored).format
+def decode(value: bytes, kind: type[_Versioned]) -> _Versioned:
+    written = msgspec.json.decode(value, type=Versioned).format
     if written > FORMAT:
         raise PipelineError(
             f"the changelog holds format {written}, from a later polyvote; this one reads {FORMAT}"

@@ -12,7 +12,7 @@ from polyvote_schemas.work import Jobs, Mark, Tick, in_records
 from polyvote_streams.agent.faust_repair import Producer
 from polyvote_streams.agent.partition import Record, Step
 from polyvote_streams.agent.store import TableWrites
-from polyvote_streams.agent.table_format import FORMAT, Stored, claim_key
+from polyvote_streams.agent.table_format import FORMAT, Versioned, claim_key
 from polyvote_streams.memory import keys, topic_format
 from polyvote_streams.tasks.intake import UnreadableError
 
@@ -85,7 +85,7 @@ class Writer:
 
     async def claim(self, partitions: list[int]) -> dict[int, int]:
         """Write a claim to each partition's changelog, and return its offset: the new epoch."""
-        value = msgspec.json.encode(Stored(FORMAT))
+        value = msgspec.json.encode(Versioned(FORMAT))
         changelog = self._connection.changelog
         claims = [_Send(changelog, number, claim_key(number), value) for number in partitions]
         return {sent.partition: sent.offset for sent in await self._send_all(claims)}

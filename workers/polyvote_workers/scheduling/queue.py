@@ -14,7 +14,13 @@ from polyvote_workers.answer_cache.question import Question
 from polyvote_workers.engines.staged import Input
 from polyvote_workers.loaded_system import LoadedSystem
 from polyvote_workers.scheduling.selection import Selection
-from polyvote_workers.scheduling.waiting import Finished, JobGroup, Queued, Translation, Wanted
+from polyvote_workers.scheduling.waiting import (
+    Finished,
+    JobGroup,
+    PendingTranslation,
+    Queued,
+    WantedInput,
+)
 
 # So that decoding begins before a large backlog is all planned.
 _CHARACTERS_PLANNED_AT_ONCE = 200_000
@@ -25,10 +31,10 @@ class SystemQueue:
         self.system = system
         self.selection = Selection(system.capacity)
         self._numbers = itertools.count()
-        self._translations: dict[Question, Translation] = {}
-        self._new: deque[Translation] = deque()
-        self._waiting: dict[Input, Wanted] = {}
-        self._in_hand: dict[Input, Wanted] = {}
+        self._translations: dict[Question, PendingTranslation] = {}
+        self._new: deque[PendingTranslation] = deque()
+        self._waiting: dict[Input, WantedInput] = {}
+        self._in_hand: dict[Input, WantedInput] = {}
 
     @property
     def has_new(self) -> bool:
@@ -44,7 +50,7 @@ class SystemQueue:
             question = self.system.question_of(job)
             if question not in self._translations:
                 plan = self.system.plan(job)
-                translation = Translation(question, next(self._numbers), [], plan)
+                translation = PendingTranslation(question, next(self._numbers), [], plan)
                 self._translations[question] = translation
                 self._new.append(translation)
             self._translations[question].askers.append(Queued(group, job))
@@ -69,7 +75,7 @@ class SystemQueue:
 
         return [Finished(queued.group, None) for queued in self.withdraw(is_overdue)]
 
-    def take_new(self) -> list[Translation]:
+    def take_new(self) -> list[PendingTranslation]:
         """Translations whose plans have yet to begin."""
         taken = []
         room = _CHARACTERS_PLANNED_AT_ONCE
@@ -85,7 +91,7 @@ class SystemQueue:
             self._in_hand[each] = self._waiting.pop(each)
         return batch
 
-    def fill(self, batch: list[Input], outputs: list[Any]) -> list[Translation]:
+    def fill(self, batch: list[Input], outputs: list[Any]) -> list[PendingTranslation]:
         """Hand out a batch's outputs, and return the translations that now have all of theirs.
 
         One that nobody waits for any more is among them, so that what it has paid for is cached.
@@ -99,7 +105,7 @@ class SystemQueue:
                     ready.append(translation)
         return ready
 
-    def take_back(self, advanced: Iterable[Translation]) -> list[Translation]:
+    def take_back(self, advanced: Iterable[PendingTranslation]) -> list[PendingTranslation]:
         """Queue what the translations want next, and return those that have their answer."""
         ended = []
         for translation in advanced:
@@ -112,11 +118,11 @@ class SystemQueue:
                 ended.append(translation)
         return ended
 
-    def _queue_wants(self, translation: Translation) -> None:
+    def _queue_wants(self, translation: PendingTranslation) -> None:
         distinct = dict.fromkeys(translation.wants)
         translation.outputs_missing = len(distinct)
         for each in distinct:
             wanted = self._in_hand.get(each) or self._waiting.get(each)
             if wanted is None:
-                wanted = self._waiting[each] = Wanted(each, self.selection.batches_taken)
+                wanted = self._waiting[each] = WantedInput(each, self.selection.batches_taken)
             wanted.translations.append(translation)

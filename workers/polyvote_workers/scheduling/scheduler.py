@@ -18,7 +18,7 @@ from polyvote_workers.engines.staged import Input, Outputs, Part
 from polyvote_workers.loaded_system import LoadedSystem
 from polyvote_workers.models.cores import usable_cores
 from polyvote_workers.scheduling.queue import SystemQueue
-from polyvote_workers.scheduling.waiting import Finished, JobGroup, Queued, Translation
+from polyvote_workers.scheduling.waiting import Finished, JobGroup, PendingTranslation, Queued
 
 _SECONDS_TO_WAIT_AT_EXIT = 20.0
 
@@ -128,7 +128,7 @@ class Scheduler:
         served.threads += 1
         threading.Thread(target=run, name=f"decode {served.queue.system.name}", daemon=True).start()
 
-    def _plan(self, served: _Served, new: list[Translation]) -> None:
+    def _plan(self, served: _Served, new: list[PendingTranslation]) -> None:
         for translation in new:
             translation.advance()
         with self._lock:
@@ -160,7 +160,7 @@ class Scheduler:
                 queue.system.count_batch(jobs_answered, seconds)
             self._deliver(served, ended)
 
-    def _deliver(self, served: _Served, ended: list[Translation]) -> None:
+    def _deliver(self, served: _Served, ended: list[PendingTranslation]) -> None:
         finished: list[Finished] = []
         for translation in ended:
             assert translation.answer is not None

@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterator, Sequence
 from polyvote_workers.engines.staged import Capacity
 from polyvote_workers.scheduling.pace import Pace
 from polyvote_workers.scheduling.triage import in_time
-from polyvote_workers.scheduling.waiting import Wanted
+from polyvote_workers.scheduling.waiting import WantedInput
 
 # A further attempt has settings of its own. It waits this many batches for others to share them.
 _BATCHES_TO_GATHER = 8
@@ -25,7 +25,9 @@ class Selection:
         self.batches_taken = 0
         self._padded_tokens = capacity.padded_tokens
 
-    def take(self, deadlines: dict[Wanted, float], now: float, shares: int) -> list[Wanted]:
+    def take(
+        self, deadlines: dict[WantedInput, float], now: float, shares: int
+    ) -> list[WantedInput]:
         """Pick from the waiting inputs, which come with their deadlines.
 
         `shares` is how many batches could start now, with no other system to use the room.
@@ -47,7 +49,7 @@ class Selection:
         peers = [peer for peer in peers if peer.input.settings == leader.input.settings]
         return next(batch for batch in self._batches(peers, shares) if leader in batch)
 
-    def _done_gathering(self, waiting: list[Wanted]) -> list[Wanted]:
+    def _done_gathering(self, waiting: list[WantedInput]) -> list[WantedInput]:
         ready = [
             wanted
             for wanted in waiting
@@ -58,23 +60,23 @@ class Selection:
         earliest_attempt = min(wanted.input.attempt for wanted in waiting)
         return [wanted for wanted in waiting if wanted.input.attempt == earliest_attempt]
 
-    def _batches(self, waiting: list[Wanted], shares: int) -> Iterator[list[Wanted]]:
+    def _batches(self, waiting: list[WantedInput], shares: int) -> Iterator[list[WantedInput]]:
         if self._padded_tokens is None:
             return _in_order(waiting, self.pace.characters)
         longest_first = sorted(waiting, key=lambda wanted: wanted.input.size, reverse=True)
         return _by_length(longest_first, self._padded_tokens, shares)
 
 
-def _smallest_group_first(wanted: Wanted) -> tuple[int, int]:
+def _smallest_group_first(wanted: WantedInput) -> tuple[int, int]:
     return min(len(asker.group.jobs) for asker in wanted.askers), wanted.translations[0].number
 
 
-def _in_rotation(wanted: Wanted) -> tuple[int, int]:
+def _in_rotation(wanted: WantedInput) -> tuple[int, int]:
     return min(asker.group.served_at for asker in wanted.askers), wanted.translations[0].number
 
 
-def _in_order(waiting: Collection[Wanted], characters: int) -> Iterator[list[Wanted]]:
-    batch: list[Wanted] = []
+def _in_order(waiting: Collection[WantedInput], characters: int) -> Iterator[list[WantedInput]]:
+    batch: list[WantedInput] = []
     size = 0
     for wanted in waiting:
         if size >= characters:
@@ -86,8 +88,8 @@ def _in_order(waiting: Collection[Wanted], characters: int) -> Iterator[list[Wan
 
 
 def _by_length(
-    longest_first: list[Wanted], padded_tokens: int, shares: int
-) -> Iterator[list[Wanted]]:
+    longest_first: list[WantedInput], padded_tokens: int, shares: int
+) -> Iterator[list[WantedInput]]:
     """Batches of like length. With too little to fill every core, they are made smaller."""
     tokens = _tokens(longest_first)
     share = max(tokens / shares, _SMALLEST_SHARE * padded_tokens)
@@ -101,5 +103,5 @@ def _by_length(
         start += len(batch)
 
 
-def _tokens(batch: Sequence[Wanted]) -> int:
+def _tokens(batch: Sequence[WantedInput]) -> int:
     return sum(wanted.input.size for wanted in batch)

@@ -6,10 +6,10 @@ Served as they came, each would reach the front of a long queue just too late.
 from collections.abc import Mapping
 
 from polyvote_workers.scheduling.pace import Pace
-from polyvote_workers.scheduling.waiting import Wanted
+from polyvote_workers.scheduling.waiting import WantedInput
 
 
-def in_time(deadlines: Mapping[Wanted, float], pace: Pace, now: float) -> list[Wanted]:
+def in_time(deadlines: Mapping[WantedInput, float], pace: Pace, now: float) -> list[WantedInput]:
     """The most inputs, from the latest deadline back, that can all be decoded before any one's."""
     latest_first = sorted(deadlines, key=deadlines.__getitem__, reverse=True)
     size = 0

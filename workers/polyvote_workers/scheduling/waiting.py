@@ -30,7 +30,7 @@ class Finished(NamedTuple):
 
 
 @dataclass(eq=False)
-class Translation:
+class PendingTranslation:
     """One question on its way to an answer, for all the jobs that ask it."""
 
     question: Question
@@ -55,12 +55,12 @@ class Translation:
 
 
 @dataclass(eq=False)
-class Wanted:
+class WantedInput:
     """An input, with the translations that want it. `since` counts the system's batches."""
 
     input: Input
     since: int
-    translations: list[Translation] = field(default_factory=list)
+    translations: list[PendingTranslation] = field(default_factory=list)
 
     @property
     def askers(self) -> list[Queued]:
