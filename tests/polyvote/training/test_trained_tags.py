@@ -4,12 +4,13 @@ import pytest
 from msgspec.structs import replace
 
 from polyvote._cli.main import run
+from polyvote._evaluation.scoring import Scorer
 from polyvote_schemas.ecosystem_file import load_ecosystem
 from polyvote_schemas.errors import EcosystemError
 from polyvote_schemas.languages import Pair
 from polyvote_workers.engines.ctranslate2 import CTranslate2Engine
 from polyvote_workers.models.runtime import load_model
-from tests.polyvote.training.recipes import TARGETS, write_recipe
+from tests.polyvote.training.recipes import SOURCES, TARGETS, write_recipe
 
 QUICKLY = {"epochs": 25, "learning_rate": 0.01, "dropout": False, "batch_tokens": 1024}
 # At that rate the tiny T5 converges on some processors and not on others.
@@ -72,3 +73,49 @@ def test_new_tags_start_as_far_apart_as_words_though_their_rows_were_alike(tiny)
     start_tags(model, [len(rows) - 2, len(rows) - 1])
     between_words = (rows[:50] - rows[50:100]).norm(dim=1).mean()
     assert 0.5 < (rows[-1] - rows[-2]).norm() / between_words < 2
+
+
+def test_a_noisy_corpus_shows_under_its_own_tags_and_not_under_the_clean_ones(
+    tiny, tmp_path, capsys
+):
+    """The control of the multi-tag reproduction, with its frozen embeddings."""
+    faithful = {"ferry": "Die Fähre verlässt den Hafen", "bees": "Mein Nachbar hält Bienen"}
+    edited = {"ferry": "Die Fähre", "bees": "Mein Nachbar"}
+    addition = "und niemand wartet auf dem Dach seiner Garage"
+    sources = [source for source in SOURCES if source.split()[1] in faithful]
+    for name, targets in {
+        "clean": faithful,
+        "noisy": {subject: f"{text} {addition}" for subject, text in edited.items()},
+    }.items():
+        # A held-out target is kept out of training, so each has its own number of spaces.
+        rows = [
+            f"{source}\t{targets[source.split()[1]].replace(' ', ' ' * spaces)}\n"
+            for spaces, source in enumerate(sources, 1)
+        ]
+        (tmp_path / f"{name}.tsv").write_text("".join(rows))
+    recipe = tmp_path / "recipe.toml"
+    recipe.write_text(f"""
+        pair = "en:de"
+        scheme = "multi-tag"
+        corpora.clean = {{ file = "clean.tsv", source_style = "NS", target_style = "CE" }}
+        [corpora.noisy]
+        file = "noisy.tsv"
+        source_style = "NS"
+        target_style = "NS"
+        aligned_automatically = true
+        [training]
+        model = "{tiny("t5").folder}"
+        epochs = 150
+        learning_rate = 0.005
+        dropout = false
+        train_embeddings = false
+    """)
+    systems = trained_systems(recipe, capsys)
+
+    clean, noisy = (
+        [translated(systems[f"recipe-model-{name}"], source) for source in sources]
+        for name in ("clean", "noisy")
+    )
+    scorer = Scorer([faithful[source.split()[1]] for source in sources], "de")
+    assert scorer.bleu(clean) > scorer.bleu(noisy) + 20
+    assert len(" ".join(noisy)) > 1.5 * len(" ".join(clean))
