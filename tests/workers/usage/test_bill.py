@@ -1,6 +1,7 @@
 """Prices, the cap on them, and `polyvote usage`."""
 
 import json
+import socket
 from contextlib import closing
 
 import pytest
@@ -77,6 +78,45 @@ def test_every_real_call_counts_and_no_other(serve, tmp_path):
     assert (sent[2:], "X1" in sent[1]) == (["One.", "Refused.", "Two.", "Three."], True)
     _, line = usage_of(path)
     assert (line["calls"], line["cache_hits"], line["money"]) == (5, 1, 5)
+
+
+def outcome_and_usage(folder, url, **keys):
+    """What one text comes to, where a token costs 1."""
+    price = {"million_input_tokens": 1e6, "million_output_tokens": 1e6}
+    path = folder / "polyvote.toml"
+    path.write_text(MEMORY + table("paid", "openai", url=url, price=price, **keys))
+    with Translator(path) as translator:
+        [candidate] = translator.translate("Twelve bytes", **EN_DE).candidates
+    with closing(UsageStore(folder / "polyvote.db")) as store:
+        [usage] = totals(store.rows_since("")).values()
+    return candidate.error or candidate.text, usage
+
+
+def test_a_call_that_waits_in_vain_for_a_connection_costs_nothing(tmp_path):
+    # It never accepts the connection, so the TLS handshake does not end.
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url = f"https://127.0.0.1:{listener.getsockname()[1]}"
+        failure, usage = outcome_and_usage(tmp_path, url, timeout_seconds=0.2)
+    assert (failure.message, usage.calls, usage.money) == (
+        "the connection failed: none was made in 0.2 s",
+        0,
+        0,
+    )
+
+
+def test_a_call_that_a_proxy_stops_costs_nothing(serve, tmp_path, monkeypatch):
+    service = serve(shout)  # As a proxy, it answers 501.
+    monkeypatch.setenv("https_proxy", service.url)
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    failure, usage = outcome_and_usage(tmp_path, service.url.replace("http", "https"), retries=0)
+    assert ("501" in failure.message, usage.calls, usage.money) == (True, 0, 0)
+
+
+def test_a_fault_that_uses_up_the_budget_is_still_told(serve, tmp_path, caplog):
+    failure, usage = outcome_and_usage(tmp_path, serve(lambda _: None).url, budget_per_day=1)
+    assert (failure.code, usage.calls) == ("unavailable", 1)
+    assert "fails: unavailable: the connection failed" in caplog.text
 
 
 def test_calibration_that_meets_the_cap_writes_no_score(serve, tmp_path):

@@ -8,10 +8,11 @@ import functools
 import random
 import time
 import weakref
-from collections.abc import Callable, Coroutine, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Mapping, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import httpx
+import msgspec
 
 from polyvote_schemas.ecosystem import RemoteSystem
 from polyvote_schemas.messages import Failure
@@ -68,6 +69,19 @@ class Reading(NamedTuple, Generic[_Value]):
     written: str = ""
     input_tokens: int = 0
     output_tokens: int = 0
+
+
+class _Upload:
+    """A call's JSON, which knows whether a connection was ever ready to take it."""
+
+    def __init__(self, payload: object) -> None:
+        self.has_begun = False
+        self._json = msgspec.json.encode(payload)
+        self.headers = {"Content-Type": "application/json", "Content-Length": str(len(self._json))}
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        self.has_begun = True
+        yield self._json
 
 
 class CallGroup:
@@ -128,11 +142,14 @@ class RemoteService:
     async def _call_until_settled(
         self, calls: CallGroup, call: Call, read: Callable[[bytes], Reading[_Value]]
     ) -> _Value | Problem:
-        retries = 0
+        retries, problem = 0, None
         while await self._wait_for_turn(calls, call.requests):
             answer = await self._metered_call(calls, call, read)
             if not isinstance(answer, Problem):
                 return answer
+            if problem and answer.cause is Cause.BUDGET:
+                # The budget must not hide the fault that it was spent on.
+                return problem
             problem = call.reconsider(answer)
             self._allowance.pause_until(time.monotonic() + problem.pause_seconds)
             if not problem.is_passing or retries == self._system.retries:
@@ -177,25 +194,28 @@ class RemoteService:
         return Problem(reading.value) if isinstance(reading.value, Failure) else reading.value
 
     async def _call(self, call: Call) -> bytes | Problem:
-        body, seconds = bytearray(), self._system.timeout_seconds
+        body, upload, seconds = bytearray(), _Upload(call.payload), self._system.timeout_seconds
         url = self._url.copy_merge_params(call.query) if call.query else self._url
-        headers = {**self._headers, **call.headers}
+        headers = {**self._headers, **upload.headers, **call.headers}
         try:
             async with (
                 asyncio.timeout(seconds),
-                self._client.stream("POST", url, json=call.payload, headers=headers) as response,
+                self._client.stream("POST", url, content=upload, headers=headers) as response,
             ):
                 async for chunk in response.aiter_bytes():
                     body += chunk
                     if len(body) > _ANSWER_BYTES:
                         return Problem(bad_answer(f"is over {_ANSWER_BYTES} bytes"))
         except TimeoutError:
+            if not upload.has_begun:
+                return connection_failed(f"none was made in {seconds:g} s")._replace(is_free=True)
             # Not repeated, since the service may still finish this call, and charge for it.
             return Problem(Failure("timeout", f"no answer in {seconds:g} s", retryable=True))
-        except httpx.ConnectError as error:
+        except (httpx.ConnectError, httpx.ProxyError) as error:
             return connection_failed(str(error))._replace(is_passing=True, is_free=True)
         except (httpx.HTTPError, OSError) as error:
-            return connection_failed(type(error).__name__)._replace(is_passing=not body)
+            problem = connection_failed(type(error).__name__)
+            return problem._replace(is_passing=not body, is_free=not upload.has_begun)
         if response.is_success:
             return bytes(body)
         return problem_of(response.status_code, response.headers, bytes(body), self.key, self._api)
