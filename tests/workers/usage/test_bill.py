@@ -119,6 +119,25 @@ def test_a_fault_that_uses_up_the_budget_is_still_told(serve, tmp_path, caplog):
     assert "fails: unavailable: the connection failed" in caplog.text
 
 
+@pytest.mark.parametrize(
+    ("changes", "output_tokens"),
+    [
+        ({"usage": {"prompt_tokens": 7, "completion_tokens": 2, "total_tokens": 907}}, 900),
+        ({"usage": {"prompt_tokens": 7, "completion_tokens": 900}, "choices": []}, 900),
+        ({"choices": "unreadable"}, 3),
+    ],
+)
+def test_output_that_is_not_seen_is_paid_for(serve, tmp_path, changes, output_tokens):
+    service = serve(lambda call: (200, shout(call)[1] | changes))
+    assert outcome_and_usage(tmp_path, service.url)[1].output_tokens == output_tokens
+
+
+def test_a_call_that_times_out_is_taken_to_have_written_its_answer(serve, tmp_path):
+    service = serve(lambda call: service.hold(call))
+    failure, usage = outcome_and_usage(tmp_path, service.url, timeout_seconds=1)
+    assert (failure.code, usage.calls, usage.output_tokens) == ("timeout", 1, 3)
+
+
 def test_calibration_that_meets_the_cap_writes_no_score(serve, tmp_path):
     path = write(tmp_path, serve(shout), budget_per_day=1)
     before = path.read_text()

@@ -38,26 +38,34 @@ class _Choice(Struct):
 class _Usage(Struct):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    total_tokens: int | None = None
+
+    def tokens_read_and_written(self) -> tuple[int, int]:
+        """Some services show reasoning only in the total, and charge for it as output."""
+        read = max(self.prompt_tokens or 0, 0)
+        rest_of_total = (self.total_tokens or 0) - read if read else 0
+        return read, max(self.completion_tokens or 0, rest_of_total, 0)
 
 
 class _Completion(Struct):
-    choices: list[_Choice]
+    choices: list[_Choice] | None = None
     usage: _Usage | None = None
 
 
 def read_completion(body: bytes, original: str, is_into_english: bool) -> Reading[str]:
     try:
         completion = msgspec.json.decode(body, type=_Completion)
-        choice = completion.choices[0]
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, IndexError):
-        return Reading(bad_answer("is not a chat completion"))
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        completion = _Completion()
+    reported = (completion.usage or _Usage()).tokens_read_and_written()
+    if not completion.choices:
+        return Reading(bad_answer("is not a chat completion"), "", *reported)
+    choice = completion.choices[0]
     outcome = _outcome(choice, original)
     # Such words are a fair translation where the original says so, or may do in its own language.
     may_say_so = is_into_english or _DECLINES.search(original)
     if isinstance(outcome, str) and not may_say_so and _DECLINES.match(outcome):
         outcome = _REFUSED
-    usage = completion.usage or _Usage()
-    reported = (max(tokens or 0, 0) for tokens in (usage.prompt_tokens, usage.completion_tokens))
     return Reading(outcome, _content(choice), *reported)
 
 

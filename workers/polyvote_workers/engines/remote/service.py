@@ -186,8 +186,10 @@ class RemoteService:
         reading = Reading[_Value](body.failure) if isinstance(body, Problem) else read(body)
         calls.reported_input_tokens += reading.input_tokens
         calls.reported_output_tokens += reading.output_tokens
-        input_tokens = reading.input_tokens or estimated_tokens(call.prompt or "".join(call.texts))
-        output_tokens = reading.output_tokens or estimated_tokens(reading.written)
+        sent = "".join(call.texts)
+        input_tokens = reading.input_tokens or estimated_tokens(call.prompt or sent)
+        # An answer that was lost is taken to be as long as the text.
+        output_tokens = reading.output_tokens or estimated_tokens(reading.written or sent)
         await asyncio.to_thread(self._meter.end, counted, input_tokens, output_tokens)
         if isinstance(body, Problem):
             return body
