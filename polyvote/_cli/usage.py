@@ -14,7 +14,7 @@ from polyvote._output.table import print_table
 from polyvote_schemas.ecosystem import Ecosystem
 from polyvote_schemas.errors import UsageError
 from polyvote_workers.service.usage_topic import read_usage
-from polyvote_workers.usage.store import Usage, UsageRow, UsageStore, totals, utc_day
+from polyvote_workers.usage.store import UsageRow, UsageStore, sum_of, totals, utc_day
 
 _log = logging.getLogger("polyvote")
 _COLUMNS = ["day", "system", "calls", "cache hits", "characters", "tokens", "money", "budget"]
@@ -47,7 +47,7 @@ def _usage(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print(msgspec.json.encode({"usage": lines, "money": money}).decode())
     elif lines:
-        total = Usage._make(map(sum, zip(*by_day.values(), strict=True)))
+        total = sum_of(by_day.values())
         last = {"day": "total", "system": "", **total._asdict(), "budget_per_day": None}
         print_table(_COLUMNS, map(_cells, [*lines, last | {"money": money}]))
     else:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from polyvote_schemas.ecosystem import Price
-from polyvote_schemas.errors import PipelineError
+from polyvote_schemas.errors import PipelineError, StorageError
 from polyvote_workers.service.usage_topic import decode_row, encode_row
 from polyvote_workers.usage.meter import Call, Meter
 from polyvote_workers.usage.store import Usage, UsageStore, totals, utc_day
@@ -53,6 +53,23 @@ def test_no_call_is_made_while_it_cannot_be_counted(tmp_path):
         True,
         0,
     )
+
+
+def test_what_is_spent_while_the_file_is_locked_still_counts(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise StorageError("database is locked")
+
+    store = UsageStore(tmp_path / "usage.db")
+    meter = Meter("s", Price(million_output_tokens=1e6), 100, store)
+    call = meter.begin(5)
+    with monkeypatch.context() as locked:
+        locked.setattr(store, "add", refuse)
+        meter.end(call, output_tokens=100)
+        meter.count_cache_hits(2)
+        meter.save()
+        assert meter.begin(5).code == "unavailable"
+    assert meter.begin(5).code == "over_budget"
+    assert list(totals(store.rows_since("")).values()) == [Usage(1, 2, 5, 0, 100, 100)]
 
 
 def test_the_stored_samples_open(tmp_path):

@@ -18,7 +18,7 @@ from polyvote_schemas.errors import PolyvoteError, StorageError
 from polyvote_schemas.messages import Failure
 from polyvote_workers import metrics
 from polyvote_workers.storage_trouble import StorageTrouble
-from polyvote_workers.usage.store import Usage, UsageStore, utc_day
+from polyvote_workers.usage.store import Usage, UsageStore, sum_of, utc_day
 
 _log = logging.getLogger(__name__)
 _BYTES_PER_TOKEN = 4
@@ -60,8 +60,9 @@ class Meter:
         self._store = store
         self._exchange = exchange or (lambda: None)
         self._admitting = threading.Lock()
-        self._counting_hits = threading.Lock()
-        self._unsaved_hits = 0
+        self._saving = threading.Lock()
+        self._noting = threading.Lock()
+        self._unsaved: dict[str, Usage] = {}  # by day
         self._warned_on: str | None = None
         self._trouble = StorageTrouble(system)
         self._calls = metrics.CALLS.labels(system)
@@ -90,6 +91,7 @@ class Meter:
 
     def _admit(self, call: Call, store: UsageStore, budget: float) -> bool:
         """Count the call, unless the budget was spent before it."""
+        self._save_in(store)
         if store.spent(call.day, self._system) >= budget:
             return False
         usage, is_admitted = self._usage_of(call), False
@@ -100,7 +102,8 @@ class Meter:
             is_admitted = store.spent(call.day, self._system) - usage.money < budget
         finally:
             if not is_admitted:
-                store.add(call.day, self._system, self._usage_of(call, sign=-1))
+                self._note(call.day, self._usage_of(call, sign=-1))
+                self._save_in(store)
         return is_admitted
 
     def end(self, call: Call, input_tokens: int = 0, output_tokens: int = 0) -> None:
@@ -119,14 +122,21 @@ class Meter:
     def count_cache_hits(self, hits: int) -> None:
         """They reach the store with the next `save`."""
         self._cache_hits.inc(hits)
-        with self._counting_hits:
-            self._unsaved_hits += hits
+        self._note(utc_day(), Usage(cache_hits=hits))
 
-    def save(self) -> None:
-        with self._counting_hits:
-            hits, self._unsaved_hits = self._unsaved_hits, 0
-        if hits:
-            self._add(utc_day(), Usage(cache_hits=hits))
+    def save(self, *, is_urgent: bool = False) -> None:
+        """Store what has been noted. If it `is_urgent`, other replicas learn of it at once.
+
+        A count that cannot be kept must not cost the translation that it was for.
+        """
+        if self._store is None:
+            return
+        try:
+            self._save_in(self._store)
+            if is_urgent:
+                self._exchange()
+        except PolyvoteError as error:
+            self._trouble.report(f"its usage cannot be counted: {error}")
 
     def _usage_of(self, call: Call, sign: int = 1) -> Usage:
         characters = sign * call.characters
@@ -141,15 +151,25 @@ class Meter:
         return millionths / 1e6
 
     def _add(self, day: str, usage: Usage) -> None:
-        """A count that cannot be kept must not cost the translation that it was for."""
-        if self._store is None:
-            return
-        try:
-            self._store.add(day, self._system, usage)
-            if usage.money and self._budget is not None:
-                self._exchange()
-        except PolyvoteError as error:
-            self._trouble.report(f"its usage cannot be counted: {error}")
+        self._note(day, usage)
+        self.save(is_urgent=self.has_budget and bool(usage.money))
+
+    def _note(self, day: str, usage: Usage) -> None:
+        if self._store is not None:
+            with self._noting:
+                self._unsaved[day] = sum_of([self._unsaved.get(day, Usage()), usage])
+
+    def _save_in(self, store: UsageStore) -> None:
+        """What the store does not take is kept for the next time."""
+        with self._saving:
+            for day in list(self._unsaved):
+                with self._noting:
+                    usage = self._unsaved.pop(day)
+                try:
+                    store.add(day, self._system, usage)
+                except StorageError:
+                    self._note(day, usage)
+                    raise
 
     def _over_budget(self, day: str) -> Failure:
         message = (

@@ -64,12 +64,16 @@ def utc_day(days_ago: int = 0) -> str:
     return time.strftime("%Y-%m-%d", time.gmtime(max(time.time() - days_ago * 86400, 0)))
 
 
+def sum_of(usages: Iterable[Usage]) -> Usage:
+    return Usage._make(map(sum, zip(Usage(), *usages, strict=True)))
+
+
 def totals(rows: Iterable[UsageRow]) -> dict[tuple[str, str], Usage]:
     """By day and system, in that order."""
     parts: defaultdict[tuple[str, str], list[Usage]] = defaultdict(list)
     for row in rows:
         parts[row.day, row.system].append(row.usage)
-    return {key: Usage._make(map(sum, zip(*parts[key], strict=True))) for key in sorted(parts)}
+    return {key: sum_of(parts[key]) for key in sorted(parts)}
 
 
 class UsageStore:
