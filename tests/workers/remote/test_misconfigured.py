@@ -1,7 +1,9 @@
 """A system that cannot work must not pass for one that votes."""
 
+import pytest
+
 from tests.support.processes import polyvote
-from tests.support.services import load_system, shout, table
+from tests.support.services import completion, load_system, shout, table
 
 UNSUPPORTED = {
     "message": "Unsupported parameter: 'top_p' is not supported with this model.",
@@ -37,6 +39,28 @@ def test_a_language_that_libretranslate_lacks_is_its_fault(serve, tmp_path, capl
     service = serve(lambda _: (400, {"error": "de is not supported"}))
     [failure] = load_system(tmp_path, "libretranslate", url=service.url)("one")
     assert (failure.retryable, "de is not supported" in caplog.text) == (True, True)
+
+
+def test_a_model_that_the_key_may_not_use_is_named(serve, tmp_path, caplog):
+    error = {"message": "Project `p` does not have access to model `m`", "code": "model_not_found"}
+    service = serve(lambda _: (403, {"error": error}))
+    [failure] = load_system(tmp_path, "openai", url=service.url)("one")
+    assert (failure.code, "access to model `m`" in caplog.text) == ("rejected", True)
+
+
+@pytest.mark.parametrize(
+    ("engine", "answer"),
+    [
+        ("openai", completion("<think>Hm.</think>")),
+        ("libretranslate", (200, {"translatedText": ""})),
+    ],
+)
+def test_a_service_that_only_answers_with_no_text_is_logged(
+    serve, tmp_path, caplog, engine, answer
+):
+    translate = load_system(tmp_path, engine, url=serve(lambda _: answer).url)
+    assert [translate(text)[0].code for text in "abc"] == ["empty"] * 3
+    assert "fails: empty" in caplog.text
 
 
 def test_a_bare_500_halves_a_list_until_its_text_fails_alone(serve, tmp_path):

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from polyvote_schemas.messages import Failure
 from polyvote_schemas.work import Outcome
-from polyvote_workers.engines.remote.problems import bad_answer
+from polyvote_workers.engines.remote.problems import EMPTY, bad_answer
 from polyvote_workers.engines.remote.service import Reading
 
 # Models that have no `refusal` field decline in the content, and mostly in English.
@@ -87,9 +87,9 @@ def _outcome(choice: _Choice, original: str) -> Outcome:
         return bad_answer(f"did not finish (finish_reason: {str(reason)[:40]})")
     text = _content(choice)
     if "think>" in original:
-        return text.strip()
+        return text.strip() or EMPTY
     # Without a reasoning parser, a server leaves the model's thoughts in front of the answer.
     answer = text.rpartition("</think>")[2].strip()
     if answer.startswith("<think>"):
         return Failure("cut_off", "the answer ends in the model's reasoning")
-    return answer
+    return answer or EMPTY

@@ -21,7 +21,7 @@ from polyvote_workers.engines.drafts import outcome_of
 from polyvote_workers.engines.engine import Decoded
 from polyvote_workers.engines.remote.inline_tags import Markup, has_tags
 from polyvote_workers.engines.remote.portions import Original, in_portions
-from polyvote_workers.engines.remote.problems import Api, Cause, Problem, bad_answer
+from polyvote_workers.engines.remote.problems import EMPTY, Api, Cause, Problem, bad_answer
 from polyvote_workers.engines.remote.service import Call, CallGroup, Reading, RemoteService
 from polyvote_workers.engines.remote_texts import OnReply
 from polyvote_workers.engines.staged import Examples
@@ -148,7 +148,8 @@ class ListEngine(ABC):
             return Reading(bad_answer("is not a list of translations"))
         if len(translations) != count:
             return Reading(bad_answer(f"has {len(translations)} translations for {count} texts"))
-        return Reading(translations, written="".join(translations))
+        written = "".join(translations)
+        return Reading(translations if written.strip() else EMPTY, written)
 
 
 async def _item(outcomes: Awaitable[list[Outcome]], index: int) -> Outcome:

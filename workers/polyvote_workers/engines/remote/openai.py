@@ -39,6 +39,8 @@ _WANTS_COMPLETION_TOKENS = re.compile(r"[Uu]se \W?max_completion_tokens\W? inste
 def _cause_of(answer: ErrorAnswer) -> Cause | None:
     if "insufficient_quota" in answer.codes:
         return Cause.QUOTA
+    if answer.status == 403 and "model_not_found" in answer.codes:
+        return Cause.SETTINGS  # The key is good, but not for this model.
     if answer.status not in (400, 422, 500):
         return None
     if answer.codes & _TOO_LONG or "maximum context length" in answer.words:

@@ -10,10 +10,9 @@ from polyvote_schemas.work import Outcome
 from polyvote_text.languages import Language
 from polyvote_text.sentences import sentences_that_fit
 from polyvote_workers.engines.drafts import Draft, Reply, assembled
+from polyvote_workers.engines.remote.problems import EMPTY
 from polyvote_workers.engines.remote_texts import OnReply
 from polyvote_workers.engines.staged import Examples
-
-_EMPTY = Failure("empty", "the service answered with no text")
 
 
 class Original(NamedTuple):
@@ -75,4 +74,4 @@ def _portions(text: str, language: str, most_characters: int) -> list[str]:
 def _trimmed(outcome: Outcome) -> Reply:
     if isinstance(outcome, Failure):
         return outcome
-    return Draft(outcome.strip()) if outcome.strip() else _EMPTY
+    return Draft(outcome.strip()) if outcome.strip() else EMPTY

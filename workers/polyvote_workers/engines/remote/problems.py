@@ -17,6 +17,7 @@ from polyvote_schemas.messages import Failure
 _LIMIT = re.compile(r"\d+ per (\d{1,6}) (second|minute|hour|day)")
 _SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400}
 _LONGEST_PAUSE = 86400.0
+EMPTY = Failure("empty", "the service answered with no text")
 
 
 class Cause(Enum):
