@@ -92,6 +92,7 @@ def test_a_call_to_azure(load):
         ("deepl", "en-GB:pt-PT", ("EN", "PT-PT")),
         ("deepl", "no:zh-TW", ("NB", "ZH-HANT")),
         ("deepl", "zh-TW:es-MX", ("ZH", "ES-419")),
+        ("deepl", "fil:fa-AF", ("TL", "PRS")),
         ("google", "zh:zh-Hant", ("zh-CN", "zh-TW")),
         ("google", "nb:pt-BR", ("no", "pt")),
         ("azure", "zh-CN:zh-TW", ("zh-Hans", "zh-Hant")),

@@ -23,6 +23,7 @@ _CODES = {
     "en": "en-US",
     "en-001": "en-GB",
     "es-419": "es-419",
+    "fa-AF": "prs",
     "fil": "tl",
     "kok": "gom",
     "ku": "kmr",
