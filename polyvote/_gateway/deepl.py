@@ -2,11 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from aiohttp import web
 
 from polyvote._documents.results import apply_result
-from polyvote._gateway.access import Access, Caller
+from polyvote._gateway.access import Caller
 from polyvote._gateway.bodies import (
     BudgetSpentError,
     MissingKeyError,
@@ -24,10 +25,9 @@ from polyvote._gateway.deepl_bodies import (
     DeepLTranslations,
     DeepLUsage,
 )
-from polyvote._gateway.detection import Detector
-from polyvote._gateway.languages import Languages
 from polyvote._gateway.reading import checked, checked_texts, read_fields
-from polyvote._gateway.translating import Assignment, CallTranslator, refuse_if_failed
+from polyvote._gateway.route_group import RouteGroup
+from polyvote._gateway.translating import Assignment, refuse_if_failed
 from polyvote._gateway.xml_text import TagRoles, read_xml_text
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.languages import Pair, canonical, primary_language
@@ -49,14 +49,9 @@ _TARGET_CODES = {
 }
 
 
-class DeepLRoutes:
-    def __init__(
-        self, translator: CallTranslator, detector: Detector, languages: Languages, access: Access
-    ) -> None:
-        self._translator = translator
-        self._detector = detector
-        self._languages = languages
-        self._access = access
+@dataclass
+class DeepLRoutes(RouteGroup):
+    def __post_init__(self) -> None:
         self._characters: Counter[str] = Counter()  # by account
 
     async def translate(self, request: web.Request) -> web.Response:

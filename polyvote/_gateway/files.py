@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import aclosing
+from dataclasses import dataclass
 from pathlib import PurePath, PureWindowsPath
 from urllib.parse import quote
 
@@ -10,7 +11,7 @@ from aiohttp import web
 from polyvote._documents.document import Document
 from polyvote._documents.formats import EXTENSIONS, format_named, read_file
 from polyvote._documents.results import apply_result
-from polyvote._gateway.access import Access, Caller
+from polyvote._gateway.access import Caller
 from polyvote._gateway.bodies import (
     FailedUnit,
     FileCall,
@@ -19,11 +20,10 @@ from polyvote._gateway.bodies import (
     invalid,
     json_response,
 )
-from polyvote._gateway.detection import Detector
 from polyvote._gateway.downloads import Download, Downloads
-from polyvote._gateway.languages import Languages
 from polyvote._gateway.reading import FOR_A_FILE, checked, read_fields
-from polyvote._gateway.translating import Assignment, CallTranslator, busy, refuse_if_failed
+from polyvote._gateway.route_group import RouteGroup
+from polyvote._gateway.translating import Assignment, busy, refuse_if_failed
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.messages import Result
 from polyvote_schemas.text_files import Encoding
@@ -34,14 +34,9 @@ _FILES_AT_ONCE = 8
 _NAME_LENGTH = 150
 
 
-class FileRoutes:
-    def __init__(
-        self, translator: CallTranslator, detector: Detector, languages: Languages, access: Access
-    ) -> None:
-        self._translator = translator
-        self._detector = detector
-        self._languages = languages
-        self._access = access
+@dataclass
+class FileRoutes(RouteGroup):
+    def __post_init__(self) -> None:
         self._downloads = Downloads()
         self._room = asyncio.Semaphore(_FILES_AT_ONCE)
 

@@ -1,9 +1,10 @@
 """LibreTranslate's routes for texts."""
 
+from dataclasses import dataclass
+
 from aiohttp import web
 
 from polyvote._documents.results import best_first
-from polyvote._gateway.access import Access
 from polyvote._gateway.bodies import (
     TEXTS_PER_CALL,
     DetectCall,
@@ -17,21 +18,16 @@ from polyvote._gateway.bodies import (
     invalid,
     json_response,
 )
-from polyvote._gateway.detection import Detector
 from polyvote._gateway.reading import checked, checked_texts, read_fields
-from polyvote._gateway.translating import Assignment, CallTranslator
+from polyvote._gateway.route_group import RouteGroup
+from polyvote._gateway.translating import Assignment
 from polyvote_schemas.messages import Result
 from polyvote_text.approved.differences import difference
 
 
-class TextRoutes:
-    def __init__(
-        self, translator: CallTranslator, detector: Detector, access: Access, suggestions: bool
-    ) -> None:
-        self._translator = translator
-        self._detector = detector
-        self._access = access
-        self._takes_suggestions = suggestions
+@dataclass
+class TextRoutes(RouteGroup):
+    _takes_suggestions: bool
 
     async def translate(self, request: web.Request) -> web.Response:
         fields = await read_fields(request)

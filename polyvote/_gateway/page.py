@@ -10,6 +10,7 @@ import base64
 import hashlib
 import re
 from contextlib import aclosing, suppress
+from dataclasses import dataclass
 from importlib.resources import files
 
 import msgspec
@@ -17,11 +18,10 @@ from aiohttp import web
 from msgspec import Struct
 
 from polyvote._documents.plain_text import paragraphs
-from polyvote._gateway.access import Access
 from polyvote._gateway.bodies import Detection, Error, PairCall, RefusedError, Vote, invalid
-from polyvote._gateway.detection import Detector
 from polyvote._gateway.reading import checked, read_fields
-from polyvote._gateway.translating import Assignment, CallTranslator
+from polyvote._gateway.route_group import RouteGroup
+from polyvote._gateway.translating import Assignment
 from polyvote_text.languages import full_name
 
 PAGE_CHARACTERS = 150_000  # within a body's limit, even at the six bytes of an escape
@@ -45,11 +45,9 @@ class _Row(Struct):
     vote: Vote
 
 
-class PageRoutes:
-    def __init__(self, translator: CallTranslator, detector: Detector, access: Access) -> None:
-        self._translator = translator
-        self._detector = detector
-        self._access = access
+@dataclass
+class PageRoutes(RouteGroup):
+    def __post_init__(self) -> None:
         self._page = files("polyvote._gateway").joinpath("page.html").read_text(encoding="utf-8")
         self._headers = {"Content-Security-Policy": _security_policy(self._page)}
 

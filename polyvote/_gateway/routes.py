@@ -20,11 +20,9 @@ from polyvote_text.languages import full_name
 def routes(
     translator: CallTranslator, languages: Languages, access: Access, suggestions: bool
 ) -> list[web.RouteDef]:
-    detector = Detector(languages)
-    texts = TextRoutes(translator, detector, access, suggestions)
-    files = FileRoutes(translator, detector, languages, access)
-    deepl = DeepLRoutes(translator, detector, languages, access)
-    page = PageRoutes(translator, detector, access)
+    shared = translator, Detector(languages), languages, access
+    texts = TextRoutes(*shared, suggestions)
+    files, deepl, page = FileRoutes(*shared), DeepLRoutes(*shared), PageRoutes(*shared)
     specification = _always(description())
     of_libretranslate = [
         web.post("/translate", texts.translate),
