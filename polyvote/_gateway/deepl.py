@@ -64,12 +64,13 @@ class DeepLRoutes(RouteGroup):
         self._access.charge(caller, len(texts))
 
         # As at DeepL, each text is detected by itself.
+        distinct = list(dict.fromkeys(texts))
+        directions = self._detector.pairs_for_each(
+            distinct, call.source_lang, call.target_lang, is_html=bool(call.tag_handling)
+        )
         sources: dict[str, str] = {}
         by_pair: dict[Pair | None, list[str]] = defaultdict(list)
-        for text in dict.fromkeys(texts):
-            pair, detected = self._detector.pair_for(
-                [text], call.source_lang, call.target_lang, is_html=bool(call.tag_handling)
-            )
+        for text, (pair, detected) in zip(distinct, directions, strict=True):
             sources[text] = detected.language if detected else canonical(call.source_lang)
             by_pair[pair].append(text)
         translations: dict[str, str] = {}

@@ -4,6 +4,7 @@ import contextlib
 import html
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from polyvote._gateway.bodies import Detection
 from polyvote._gateway.languages import Languages
@@ -20,7 +21,19 @@ _NOISE = re.compile(r"<[^<>]*>|https?://[^\s<]+|@[\w.-]+|\{[ \w.]*\}|%\(\w+\)\w|
 # German labels, the model errs by up to four to one.
 _EXPECTED_ODDS = 20
 _LISTED_ODDS = 4
+# A label of one or two words is likely to be in the language of those around it.
+_CONTEXT_ODDS = 5
+# A language that cannot be translated is named when it is this sure, or this far ahead.
+_CLEAR_SHARE = 0.5
+_CLEAR_ODDS = 8
 _NO_LANGUAGE = "zxx"
+
+
+class Direction(NamedTuple):
+    """The pair for a text, if it needs one, and what was detected if its source is `auto`."""
+
+    pair: Pair | None
+    detected: Detection | None = None
 
 
 class Detector:
@@ -36,35 +49,49 @@ class Detector:
 
     def pair_for(
         self, texts: Sequence[str], source: str, target: str, *, is_html: bool = False
-    ) -> tuple[Pair | None, Detection | None]:
-        """The pair for a call, if it needs one, and what was detected if its source is `auto`."""
-        if source.strip().lower() != "auto":
-            return self._languages.pair_for(source, target), None
-        detected = self.detect(texts, target, is_html=is_html)
+    ) -> Direction:
+        """The direction of a call's texts together."""
+        if not _is_auto(source):
+            return Direction(self._languages.pair_for(source, target))
+        return self._direction(self.detect(texts, target, is_html=is_html), target)
+
+    def pairs_for_each(
+        self, texts: Sequence[str], source: str, target: str, *, is_html: bool = False
+    ) -> list[Direction]:
+        """The direction of each text. One that is in doubt leans to the language of them all."""
+        if not _is_auto(source) or len(texts) == 1:
+            return [self.pair_for(texts, source, target, is_html=is_html)] * len(texts)
+        context = self.detect(texts, target, is_html=is_html).language
+        return [
+            self._direction(self.detect([text], target, is_html=is_html, context=context), target)
+            for text in texts
+        ]
+
+    def _direction(self, detected: Detection, target: str) -> Direction:
         if not detected.confidence and self._languages.listed_as(target):
             # A text with no letters is the same in every language.
-            return None, detected
-        return self._languages.pair_for(detected.language, target), detected
+            return Direction(None, detected)
+        return Direction(self._languages.pair_for(detected.language, target), detected)
 
     def detect(
-        self, texts: Sequence[str], target: str | None = None, *, is_html: bool = False
+        self,
+        texts: Sequence[str],
+        target: str | None = None,
+        *,
+        is_html: bool = False,
+        context: str | None = None,
     ) -> Detection:
         """Detect the language of the texts together, favouring those that `target` is made from.
 
         With no letters to go by, it is the first source, with no confidence.
         """
         expected = self._languages.sources_for(target) if target else self._languages.sources
-        start = " ".join(texts)[:_READ_CHARACTERS]
-        if is_html:
-            # A page's styles, scripts and code would pass for English.
-            with contextlib.suppress(PastLimitError):
-                start = " ".join(unit.text for unit in read_html(start).units) or start
-        words = _NOISE.sub(" ", start).split()
-        sample = html.unescape(" ".join(words)[:_SAMPLE_CHARACTERS])
+        sample = _sample(texts, is_html)
         if not any(map(str.isalpha, sample)):
             return self._fallback
         odds = {
-            label: _EXPECTED_ODDS if code in expected else _LISTED_ODDS
+            label: (_EXPECTED_ODDS if code in expected else _LISTED_ODDS)
+            * (_CONTEXT_ODDS if code == context else 1)
             for label, code in self._codes.items()
         }
         weights = {
@@ -72,6 +99,28 @@ class Detector:
             for label, probability in self._model.rank(sample)
             if label != _NO_LANGUAGE
         }
-        best = max(weights, key=weights.__getitem__)
+        best = _likeliest(weights, [label for label in odds if self._codes[label] in expected])
         confidence = round(100 * weights[best] / (sum(weights.values()) or 1), 1)
         return Detection(self._codes.get(best, best), confidence)
+
+
+def _is_auto(source: str) -> bool:
+    return source.strip().lower() == "auto"
+
+
+def _sample(texts: Sequence[str], is_html: bool) -> str:
+    start = " ".join(texts)[:_READ_CHARACTERS]
+    if is_html:
+        # A page's styles, scripts and code would pass for English.
+        with contextlib.suppress(PastLimitError):
+            start = " ".join(unit.text for unit in read_html(start).units) or start
+    words = _NOISE.sub(" ", start).split()
+    return html.unescape(" ".join(words)[:_SAMPLE_CHARACTERS])
+
+
+def _likeliest(weights: dict[str, float], translatable: list[str]) -> str:
+    """The best of those that can be translated, unless another is clearly better."""
+    best = max(weights, key=weights.__getitem__)
+    preferred = max(translatable, key=weights.__getitem__, default=best)
+    clear_at = min(_CLEAR_SHARE * sum(weights.values()), _CLEAR_ODDS * weights[preferred])
+    return best if weights[best] >= clear_at else preferred

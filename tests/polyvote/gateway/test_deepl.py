@@ -5,7 +5,10 @@ import random
 import deepl
 import pytest
 
+from polyvote._gateway.detection import Detector
+from polyvote._gateway.languages import Languages
 from polyvote._gateway.xml_text import TagRoles, read_xml_text
+from polyvote_schemas.languages import Pair
 from tests.support.services import load_system
 
 FRENCH = "Le colis est arrivé hier, mais il était vide."
@@ -37,6 +40,19 @@ def test_each_text_is_detected_by_itself(client):
         ("PT", f"pt-BR>en {texts[1]}"),
         ("EN", ENGLISH),
     ]
+
+
+@pytest.mark.parametrize("label", ["Edit", "Tags", "Nokia Oyj"])
+def test_a_label_that_fits_many_languages_is_taken_for_one_that_can_be_translated(label):
+    detector = Detector(Languages([Pair("en", "de")]))
+    assert detector.pair_for([label], "auto", "DE").pair == ("en", "de")
+
+
+def test_labels_lean_to_the_language_of_their_call():
+    detector = Detector(Languages([Pair("en", "de"), Pair("fr", "de"), Pair("de", "en")]))
+    texts = ["Save", "Edit", "Error message", "Message sent", "Log out", ENGLISH, "Merci à vous"]
+    directions = detector.pairs_for_each(texts, "auto", "DE")
+    assert [each.pair.source for each in directions] == [*["en"] * 6, "fr"]
 
 
 @pytest.mark.parametrize(
