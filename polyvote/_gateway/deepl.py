@@ -31,7 +31,7 @@ from polyvote._gateway.translating import Assignment, refuse_if_failed
 from polyvote._gateway.xml_text import TagRoles, read_xml_text
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.languages import Pair, canonical, primary_language
-from polyvote_text.languages import full_name
+from polyvote_text.languages import Language, full_name
 
 PREFIX = "/v2/"
 _QUOTA_EXCEEDED = 456
@@ -45,8 +45,8 @@ _TARGET_CODES = {
     "zh-Hans": ("zh", "zh-Hans"),
     "zh-CN": ("zh", "zh-Hans"),
     "zh-TW": ("zh-Hant",),
-    "no": ("nb",),
 }
+_OWN_CODES = {"fil": "tl", "no": "nb"}
 
 
 @dataclass
@@ -73,6 +73,8 @@ class DeepLRoutes(RouteGroup):
         for text, (pair, detected) in zip(distinct, directions, strict=True):
             sources[text] = detected.language if detected else canonical(call.source_lang)
             by_pair[pair].append(text)
+        for pair in by_pair:
+            self._refuse_another_script(call.target_lang, pair)
         translations: dict[str, str] = {}
         for pair, alike in by_pair.items():
             translated = await self._translated(call, caller, pair, alike)
@@ -81,13 +83,20 @@ class DeepLRoutes(RouteGroup):
         self._characters[caller.account] += sum(map(len, texts))
         answers = [
             DeepLTranslation(
-                primary_language(sources[text]).upper(),
+                _deepl_code(primary_language(sources[text])),
                 translations[text],
                 len(text) if call.show_billed_characters else None,
             )
             for text in texts
         ]
         return json_response(DeepLTranslations(answers))
+
+    def _refuse_another_script(self, target: str, pair: Pair | None) -> None:
+        """A system for `zh` is the closest to ZH-HANT, but writes simplified characters."""
+        served = pair.target if pair else self._languages.listed_as(target)
+        script = Language.of(canonical(target)).script
+        if served and script and script != Language.of(served).script:
+            raise RefusedError(400, f"{target} is not supported")
 
     async def _translated(
         self, call: DeepLCall, caller: Caller, pair: Pair | None, texts: Sequence[str]
@@ -142,11 +151,13 @@ def deepl_refusal(refusal: RefusedError) -> web.Response:
     return json_response(DeepLError(str(refusal)), status)
 
 
+def _deepl_code(tag: str) -> str:
+    return _OWN_CODES.get(tag, tag).upper()
+
+
 def _listing(codes: Iterable[str], supports_formality: bool | None = None) -> list[DeepLLanguage]:
-    return [
-        DeepLLanguage(code.upper(), full_name(code), supports_formality)
-        for code in sorted(set(codes))
-    ]
+    names = {_deepl_code(code): full_name(code) for code in codes}
+    return [DeepLLanguage(code, names[code], supports_formality) for code in sorted(names)]
 
 
 def _tag_roles(call: DeepLCall) -> TagRoles:

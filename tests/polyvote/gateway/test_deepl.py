@@ -9,7 +9,8 @@ from polyvote._gateway.detection import Detector
 from polyvote._gateway.languages import Languages
 from polyvote._gateway.xml_text import TagRoles, read_xml_text
 from polyvote_schemas.languages import Pair
-from tests.support.services import load_system
+from tests.support.gateway import Gateway
+from tests.support.services import load_system, table
 
 FRENCH = "Le colis est arrivé hier, mais il était vide."
 ENGLISH = "The parcel came yesterday, but it was empty."
@@ -96,6 +97,21 @@ def test_every_listed_language_is_one_that_the_client_can_ask_for(client):
         *(f"en>{to} a" for to in ("fr", "pt-BR", "zh-Hans", "zh-Hans", "zh-Hant")),
     ]
     assert client.get_glossary_languages() == []
+
+
+def test_languages_have_deepls_codes_and_no_script_stands_for_another(systems):
+    ecosystem = systems.path.with_name("codes.toml")
+    pairs = ["no:en", "fil:en", "en:no", "en:zh", "zh:en"]
+    ecosystem.write_text(table("marker", "python", pairs, factory="marker.py:Marker"))
+    with Gateway(ecosystem) as gateway:
+        client = deepl.DeepLClient("any", server_url=gateway.url)
+        assert [each.code for each in client.get_source_languages()] == ["EN", "NB", "TL", "ZH"]
+        result = client.translate_text("Pakken kom i går, men den var tom.", target_lang="EN-US")
+        assert result.detected_source_lang == "NB"
+        assert client.translate_text("a", source_lang="EN", target_lang="NB").text == "en>no a"
+        for source in ("EN", "ZH"):
+            with pytest.raises(deepl.DeepLException, match="ZH-HANT is not supported"):
+                client.translate_text("a", source_lang=source, target_lang="ZH-HANT")
 
 
 @pytest.mark.parametrize(
