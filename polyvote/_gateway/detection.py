@@ -23,7 +23,7 @@ _EXPECTED_ODDS = 20
 _LISTED_ODDS = 4
 # A label of one or two words is likely to be in the language of those around it.
 _CONTEXT_ODDS = 5
-# A language that cannot be translated is named when it is this sure, or this far ahead.
+# A language that would be refused is named only when it is this sure, or this far ahead.
 _CLEAR_SHARE = 0.5
 _CLEAR_ODDS = 8
 _NO_LANGUAGE = "zxx"
@@ -99,7 +99,8 @@ class Detector:
             for label, probability in self._model.rank(sample)
             if label != _NO_LANGUAGE
         }
-        best = _likeliest(weights, [label for label in odds if self._codes[label] in expected])
+        served = {*expected, self._languages.listed_as(target)} if target else self._languages.codes
+        best = _likeliest(weights, [label for label, code in self._codes.items() if code in served])
         confidence = round(100 * weights[best] / (sum(weights.values()) or 1), 1)
         return Detection(self._codes.get(best, best), confidence)
 
@@ -118,9 +119,9 @@ def _sample(texts: Sequence[str], is_html: bool) -> str:
     return html.unescape(" ".join(words)[:_SAMPLE_CHARACTERS])
 
 
-def _likeliest(weights: dict[str, float], translatable: list[str]) -> str:
-    """The best of those that can be translated, unless another is clearly better."""
+def _likeliest(weights: dict[str, float], served: list[str]) -> str:
+    """The best of the labels that are served, unless another is clearly better."""
     best = max(weights, key=weights.__getitem__)
-    preferred = max(translatable, key=weights.__getitem__, default=best)
+    preferred = max(served, key=weights.__getitem__, default=best)
     clear_at = min(_CLEAR_SHARE * sum(weights.values()), _CLEAR_ODDS * weights[preferred])
     return best if weights[best] >= clear_at else preferred

@@ -43,7 +43,7 @@ def test_each_text_is_detected_by_itself(client):
     ]
 
 
-@pytest.mark.parametrize("label", ["Edit", "Tags", "Nokia Oyj"])
+@pytest.mark.parametrize("label", ["Edit", "José García", "Nokia Oyj"])
 def test_a_label_that_fits_many_languages_is_taken_for_one_that_can_be_translated(label):
     detector = Detector(Languages([Pair("en", "de")]))
     assert detector.pair_for([label], "auto", "DE").pair == ("en", "de")
