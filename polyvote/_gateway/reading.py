@@ -14,8 +14,9 @@ from polyvote_schemas.errors import UsageError
 from polyvote_schemas.text_files import decode_text
 
 _Call = TypeVar("_Call", bound=msgspec.Struct)
-# The fields that hold texts, which a form may repeat.
 _TEXT_FIELDS = ("q", "s", "text")
+# A form may repeat these.
+_LIST_FIELDS = (*_TEXT_FIELDS, "ignore_tags", "splitting_tags", "non_splitting_tags")
 # In the order in which LibreTranslate misses them.
 _REQUIRED_FIELDS = (*_TEXT_FIELDS, "file", "source", "target", "target_lang")
 # aiohttp lets each of these out of a form that is malformed in some way.
@@ -65,9 +66,9 @@ async def _fields(request: web.Request) -> dict[str, Any]:
 
 def _form_fields(parameters: list[tuple[str, object]]) -> dict[str, Any]:
     fields = dict(parameters)
-    for field in _TEXT_FIELDS:
-        if texts := [_with_plain_newlines(value) for name, value in parameters if name == field]:
-            fields[field] = texts if len(texts) > 1 else texts[0]
+    for field in _LIST_FIELDS:
+        if values := [_with_plain_newlines(value) for name, value in parameters if name == field]:
+            fields[field] = values if len(values) > 1 else values[0]
     return fields
 
 

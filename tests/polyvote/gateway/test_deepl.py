@@ -86,6 +86,13 @@ def test_options(client, options, text, translation):
     assert result.text == translation
 
 
+def test_a_form_may_name_its_tags_one_by_one(gateway):
+    text = "<a>One</a><b>Two</b><c>Three</c>"
+    fields = {"text": text, "source_lang": "EN", "target_lang": "FR", "tag_handling": "xml"}
+    answer = gateway.http.post("/v2/translate", data=fields | {"ignore_tags": ["a", "b"]}).json()
+    assert answer["translations"][0]["text"] == text.replace("Three", "en&gt;fr Three")
+
+
 def test_every_listed_language_is_one_that_the_client_can_ask_for(client):
     assert [each.code for each in client.get_source_languages()] == ["EN", "FR", "PT", "ZH"]
     targets = [each.code for each in client.get_target_languages()]
