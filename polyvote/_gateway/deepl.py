@@ -2,11 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from aiohttp import web
 
 from polyvote._documents.results import apply_result
-from polyvote._gateway.access import Access, Caller
+from polyvote._gateway.access import Caller
 from polyvote._gateway.bodies import (
     BudgetSpentError,
     MissingKeyError,
@@ -24,14 +25,13 @@ from polyvote._gateway.deepl_bodies import (
     DeepLTranslations,
     DeepLUsage,
 )
-from polyvote._gateway.detection import Detector
-from polyvote._gateway.languages import Languages
 from polyvote._gateway.reading import checked, checked_texts, read_fields
-from polyvote._gateway.translating import Assignment, CallTranslator, refuse_if_failed
+from polyvote._gateway.route_group import RouteGroup
+from polyvote._gateway.translating import Assignment, refuse_if_failed
 from polyvote._gateway.xml_text import TagRoles, read_xml_text
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.languages import Pair, canonical, primary_language
-from polyvote_text.languages import full_name
+from polyvote_text.languages import Language, full_name
 
 PREFIX = "/v2/"
 _QUOTA_EXCEEDED = 456
@@ -45,18 +45,13 @@ _TARGET_CODES = {
     "zh-Hans": ("zh", "zh-Hans"),
     "zh-CN": ("zh", "zh-Hans"),
     "zh-TW": ("zh-Hant",),
-    "no": ("nb",),
 }
+_OWN_CODES = {"fil": "tl", "no": "nb"}
 
 
-class DeepLRoutes:
-    def __init__(
-        self, translator: CallTranslator, detector: Detector, languages: Languages, access: Access
-    ) -> None:
-        self._translator = translator
-        self._detector = detector
-        self._languages = languages
-        self._access = access
+@dataclass
+class DeepLRoutes(RouteGroup):
+    def __post_init__(self) -> None:
         self._characters: Counter[str] = Counter()  # by account
 
     async def translate(self, request: web.Request) -> web.Response:
@@ -69,14 +64,17 @@ class DeepLRoutes:
         self._access.charge(caller, len(texts))
 
         # As at DeepL, each text is detected by itself.
+        distinct = list(dict.fromkeys(texts))
+        directions = self._detector.pairs_for_each(
+            distinct, call.source_lang, call.target_lang, is_html=bool(call.tag_handling)
+        )
         sources: dict[str, str] = {}
         by_pair: dict[Pair | None, list[str]] = defaultdict(list)
-        for text in dict.fromkeys(texts):
-            pair, detected = self._detector.pair_for(
-                [text], call.source_lang, call.target_lang, is_html=bool(call.tag_handling)
-            )
+        for text, (pair, detected) in zip(distinct, directions, strict=True):
             sources[text] = detected.language if detected else canonical(call.source_lang)
             by_pair[pair].append(text)
+        for pair in by_pair:
+            self._refuse_another_script(call.target_lang, pair)
         translations: dict[str, str] = {}
         for pair, alike in by_pair.items():
             translated = await self._translated(call, caller, pair, alike)
@@ -85,13 +83,20 @@ class DeepLRoutes:
         self._characters[caller.account] += sum(map(len, texts))
         answers = [
             DeepLTranslation(
-                primary_language(sources[text]).upper(),
+                _deepl_code(primary_language(sources[text])),
                 translations[text],
                 len(text) if call.show_billed_characters else None,
             )
             for text in texts
         ]
         return json_response(DeepLTranslations(answers))
+
+    def _refuse_another_script(self, target: str, pair: Pair | None) -> None:
+        """A system for `zh` is the closest to ZH-HANT, but writes simplified characters."""
+        served = pair.target if pair else self._languages.listed_as(target)
+        script = Language.of(canonical(target)).script
+        if served and script and script != Language.of(served).script:
+            raise RefusedError(400, f"{target} is not supported")
 
     async def _translated(
         self, call: DeepLCall, caller: Caller, pair: Pair | None, texts: Sequence[str]
@@ -146,11 +151,13 @@ def deepl_refusal(refusal: RefusedError) -> web.Response:
     return json_response(DeepLError(str(refusal)), status)
 
 
+def _deepl_code(tag: str) -> str:
+    return _OWN_CODES.get(tag, tag).upper()
+
+
 def _listing(codes: Iterable[str], supports_formality: bool | None = None) -> list[DeepLLanguage]:
-    return [
-        DeepLLanguage(code.upper(), full_name(code), supports_formality)
-        for code in sorted(set(codes))
-    ]
+    names = {_deepl_code(code): full_name(code) for code in codes}
+    return [DeepLLanguage(code, names[code], supports_formality) for code in sorted(names)]
 
 
 def _tag_roles(call: DeepLCall) -> TagRoles:

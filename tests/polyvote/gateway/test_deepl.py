@@ -5,8 +5,12 @@ import random
 import deepl
 import pytest
 
+from polyvote._gateway.detection import Detector
+from polyvote._gateway.languages import Languages
 from polyvote._gateway.xml_text import TagRoles, read_xml_text
-from tests.support.services import load_system
+from polyvote_schemas.languages import Pair
+from tests.support.gateway import Gateway
+from tests.support.services import load_system, table
 
 FRENCH = "Le colis est arrivé hier, mais il était vide."
 ENGLISH = "The parcel came yesterday, but it was empty."
@@ -39,6 +43,19 @@ def test_each_text_is_detected_by_itself(client):
     ]
 
 
+@pytest.mark.parametrize("label", ["Edit", "José García", "Nokia Oyj"])
+def test_a_label_that_fits_many_languages_is_taken_for_one_that_can_be_translated(label):
+    detector = Detector(Languages([Pair("en", "de")]))
+    assert detector.pair_for([label], "auto", "DE").pair == ("en", "de")
+
+
+def test_labels_lean_to_the_language_of_their_call():
+    detector = Detector(Languages([Pair("en", "de"), Pair("fr", "de"), Pair("de", "en")]))
+    texts = ["Save", "Edit", "Error message", "Message sent", "Log out", ENGLISH, "Merci à vous"]
+    directions = detector.pairs_for_each(texts, "auto", "DE")
+    assert [each.pair.source for each in directions] == [*["en"] * 6, "fr"]
+
+
 @pytest.mark.parametrize(
     ("options", "text", "translation"),
     [
@@ -69,6 +86,13 @@ def test_options(client, options, text, translation):
     assert result.text == translation
 
 
+def test_a_form_may_name_its_tags_one_by_one(gateway):
+    text = "<a>One</a><b>Two</b><c>Three</c>"
+    fields = {"text": text, "source_lang": "EN", "target_lang": "FR", "tag_handling": "xml"}
+    answer = gateway.http.post("/v2/translate", data=fields | {"ignore_tags": ["a", "b"]}).json()
+    assert answer["translations"][0]["text"] == text.replace("Three", "en&gt;fr Three")
+
+
 def test_every_listed_language_is_one_that_the_client_can_ask_for(client):
     assert [each.code for each in client.get_source_languages()] == ["EN", "FR", "PT", "ZH"]
     targets = [each.code for each in client.get_target_languages()]
@@ -80,6 +104,21 @@ def test_every_listed_language_is_one_that_the_client_can_ask_for(client):
         *(f"en>{to} a" for to in ("fr", "pt-BR", "zh-Hans", "zh-Hans", "zh-Hant")),
     ]
     assert client.get_glossary_languages() == []
+
+
+def test_languages_have_deepls_codes_and_no_script_stands_for_another(systems):
+    ecosystem = systems.path.with_name("codes.toml")
+    pairs = ["no:en", "fil:en", "en:no", "en:zh", "zh:en"]
+    ecosystem.write_text(table("marker", "python", pairs, factory="marker.py:Marker"))
+    with Gateway(ecosystem) as gateway:
+        client = deepl.DeepLClient("any", server_url=gateway.url)
+        assert [each.code for each in client.get_source_languages()] == ["EN", "NB", "TL", "ZH"]
+        result = client.translate_text("Pakken kom i går, men den var tom.", target_lang="EN-US")
+        assert result.detected_source_lang == "NB"
+        assert client.translate_text("a", source_lang="EN", target_lang="NB").text == "en>no a"
+        for source in ("EN", "ZH"):
+            with pytest.raises(deepl.DeepLException, match="ZH-HANT is not supported"):
+                client.translate_text("a", source_lang=source, target_lang="ZH-HANT")
 
 
 @pytest.mark.parametrize(

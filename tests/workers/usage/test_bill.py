@@ -1,6 +1,7 @@
 """Prices, the cap on them, and `polyvote usage`."""
 
 import json
+import socket
 from contextlib import closing
 
 import pytest
@@ -77,6 +78,64 @@ def test_every_real_call_counts_and_no_other(serve, tmp_path):
     assert (sent[2:], "X1" in sent[1]) == (["One.", "Refused.", "Two.", "Three."], True)
     _, line = usage_of(path)
     assert (line["calls"], line["cache_hits"], line["money"]) == (5, 1, 5)
+
+
+def outcome_and_usage(folder, url, **keys):
+    """What one text comes to, where a token costs 1."""
+    price = {"million_input_tokens": 1e6, "million_output_tokens": 1e6}
+    path = folder / "polyvote.toml"
+    path.write_text(MEMORY + table("paid", "openai", url=url, price=price, **keys))
+    with Translator(path) as translator:
+        [candidate] = translator.translate("Twelve bytes", **EN_DE).candidates
+    with closing(UsageStore(folder / "polyvote.db")) as store:
+        [usage] = totals(store.rows_since("")).values()
+    return candidate.error or candidate.text, usage
+
+
+def test_a_call_that_waits_in_vain_for_a_connection_costs_nothing(tmp_path):
+    # It never accepts the connection, so the TLS handshake does not end.
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url = f"https://127.0.0.1:{listener.getsockname()[1]}"
+        failure, usage = outcome_and_usage(tmp_path, url, timeout_seconds=0.2)
+    assert (failure.message, usage.calls, usage.money) == (
+        "the connection failed: none was made in 0.2 s",
+        0,
+        0,
+    )
+
+
+def test_a_call_that_a_proxy_stops_costs_nothing(serve, tmp_path, monkeypatch):
+    service = serve(shout)  # As a proxy, it answers 501.
+    monkeypatch.setenv("https_proxy", service.url)
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    failure, usage = outcome_and_usage(tmp_path, service.url.replace("http", "https"), retries=0)
+    assert ("501" in failure.message, usage.calls, usage.money) == (True, 0, 0)
+
+
+def test_a_fault_that_uses_up_the_budget_is_still_told(serve, tmp_path, caplog):
+    failure, usage = outcome_and_usage(tmp_path, serve(lambda _: None).url, budget_per_day=1)
+    assert (failure.code, usage.calls) == ("unavailable", 1)
+    assert "fails: unavailable: the connection failed" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("changes", "output_tokens"),
+    [
+        ({"usage": {"prompt_tokens": 7, "completion_tokens": 2, "total_tokens": 907}}, 900),
+        ({"usage": {"prompt_tokens": 7, "completion_tokens": 900}, "choices": []}, 900),
+        ({"choices": "unreadable"}, 3),
+    ],
+)
+def test_output_that_is_not_seen_is_paid_for(serve, tmp_path, changes, output_tokens):
+    service = serve(lambda call: (200, shout(call)[1] | changes))
+    assert outcome_and_usage(tmp_path, service.url)[1].output_tokens == output_tokens
+
+
+def test_a_call_that_times_out_is_taken_to_have_written_its_answer(serve, tmp_path):
+    service = serve(lambda call: service.hold(call))
+    failure, usage = outcome_and_usage(tmp_path, service.url, timeout_seconds=1)
+    assert (failure.code, usage.calls, usage.output_tokens) == ("timeout", 1, 3)
 
 
 def test_calibration_that_meets_the_cap_writes_no_score(serve, tmp_path):
