@@ -184,3 +184,12 @@ def test_a_header_stays_within_a_record_at_the_most_systems():
     assert len(state.pairs) < len(targets)
     # With room to spare for the fields of the other policies.
     assert len(msgspec.json.encode(state)) < limits.RECORD_BYTES / 2
+
+
+@pytest.mark.parametrize("policy", get_args(PolicyName))
+def test_a_system_that_has_spent_its_budget_uses_up_no_decode(policy):
+    machine = Machine(policy=policy, max_decodes=1)
+    for n in range(15):
+        machine.request(f"text {n}")
+    machine.answer_all(dict.fromkeys("abcd", Failure("over_budget", "spent", retryable=True)))
+    assert [result.system for result in machine.results] == ["e"] * 15

@@ -75,7 +75,9 @@ class Election:
         """Return the systems to ask now. Once none is awaited after this, the vote is over."""
         if self._doubts and len(self._texts) == self._committee:
             self._widen_if_in_doubt()
-        most = min(self._committee, self._rules.max_decodes - len(self._failures))
+        # A system that has spent its budget fails without a call.
+        failed_calls = sum(failure.code != "over_budget" for failure in self._failures.values())
+        most = min(self._committee, self._rules.max_decodes - failed_calls)
         seats = most - len(self._texts) - len(self.awaited)
         if seats <= 0 or self._is_overdue:
             return []
