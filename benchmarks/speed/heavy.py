@@ -20,6 +20,8 @@ _BLANKS = 128
 
 def _write_ecosystem(folder: Path, systems: int, text: str) -> list[str]:
     lines = ["[voting]", 'policy = "voting-1"', "silence_seconds = 600"]
+    # With a memory, the agent parses each page once more. The cache would spare it the votes.
+    lines += ["[memory]", "cache_megabytes = 0.001"]
     names = [f"bulk{number}" for number in range(systems)]
     sources = ["Hello.", text, *_WORDS]
     (folder / "source.txt").write_text("\n".join(sources))

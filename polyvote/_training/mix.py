@@ -11,7 +11,7 @@ from typing import NamedTuple
 from polyvote._corpus.recipe import Recipe
 from polyvote._corpus.tags import tags_of
 from polyvote._training.settings import Settings
-from polyvote._training.vocabulary import Example, Vocabulary
+from polyvote._training.vocabulary import TrainingExample, Vocabulary
 from polyvote_schemas.errors import UsageError
 
 _log = logging.getLogger("polyvote")
@@ -19,12 +19,12 @@ _log = logging.getLogger("polyvote")
 _STRETCH = 4096
 
 
-Minibatch = list[Example]
+Minibatch = list[TrainingExample]
 
 
 class Mix(NamedTuple):
-    training: list[Example]
-    validation: list[Example]
+    training: list[TrainingExample]
+    validation: list[TrainingExample]
 
 
 def read_mix(recipe: Recipe, settings: Settings, vocabulary: Vocabulary) -> Mix:
@@ -77,7 +77,7 @@ def _hash_of_source(pair: tuple[str, str]) -> int:
     return zlib.crc32(source.encode())
 
 
-def epoch(examples: Sequence[Example], batch_tokens: int, seed: str) -> list[Minibatch]:
+def epoch(examples: Sequence[TrainingExample], batch_tokens: int, seed: str) -> list[Minibatch]:
     """Every example once. The same seed gives the same batches, which resumption relies on."""
     rng = random.Random(seed)
     shuffled = rng.sample(examples, len(examples))
@@ -88,7 +88,7 @@ def epoch(examples: Sequence[Example], batch_tokens: int, seed: str) -> list[Min
     return batches
 
 
-def batches_of(examples: Sequence[Example], batch_tokens: int) -> Iterator[Minibatch]:
+def batches_of(examples: Sequence[TrainingExample], batch_tokens: int) -> Iterator[Minibatch]:
     """Examples of like length, whose longer side holds at most `batch_tokens` once padded."""
     batch: Minibatch = []
     for example in sorted(examples, key=lambda example: example.length):

@@ -31,7 +31,7 @@ _TOKENISER_FILES = (
 )
 
 
-class Example(NamedTuple):
+class TrainingExample(NamedTuple):
     """A pair as embedding rows."""
 
     source: Sequence[int]
@@ -71,7 +71,7 @@ class Vocabulary:
         is_t5 = self._tokeniser.family == "T5"
         self._capitals = SMALL_ONLY.get(Language.of(pair.target).code, "").upper() if is_t5 else ""
 
-    def example(self, source: str, target: str, tags: Sequence[str]) -> Example | None:
+    def example(self, source: str, target: str, tags: Sequence[str]) -> TrainingExample | None:
         """The pair as rows, or None if its target needs an <unk> that the engine cannot fill."""
         read, written = self._tokeniser.encode(source), self._split_target(target)
         unknown = {subword for subword in written if subword not in self._target}
@@ -79,7 +79,7 @@ class Vocabulary:
         has_control_token = not self._tokeniser.controls.isdisjoint(written)
         if has_control_token or not can_be_filled:
             return None
-        return Example(
+        return TrainingExample(
             _looked_up([*self._prompt.source, *tags, *read, END], self._source),
             _looked_up([*self._prompt.target, *written, END], self._target),
         )

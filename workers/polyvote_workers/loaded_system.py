@@ -29,7 +29,14 @@ from polyvote_workers.engines.engine import Engine
 from polyvote_workers.engines.loading import load_engine
 from polyvote_workers.engines.metering import metered_parts
 from polyvote_workers.engines.recorded import RecordedEngine
-from polyvote_workers.engines.staged import Input, InputPlan, Outputs, Part, all_at_once, staged
+from polyvote_workers.engines.staged import (
+    BatchPart,
+    Input,
+    InputPlan,
+    Outputs,
+    all_at_once,
+    staged,
+)
 from polyvote_workers.html_jobs import plan_html
 from polyvote_workers.usage.meter import Exchange, Meter, open_meter
 
@@ -109,7 +116,7 @@ class LoadedSystem:
     def answer(self, jobs: Sequence[Job]) -> list[Answer]:
         """One answer for each job, in order, from this thread and with no scheduler."""
 
-        def decode_and_save(inputs: list[Input]) -> Iterator[Part]:
+        def decode_and_save(inputs: list[Input]) -> Iterator[BatchPart]:
             for part in self.decode(inputs):
                 yield part
                 self.save()
@@ -166,7 +173,7 @@ class LoadedSystem:
         plan = self._engine.plan(question.text, question.pair)
         return (yield from cached_plan(plan, question, self._cache, is_usable))
 
-    def decode(self, inputs: list[Input]) -> Iterator[Part]:
+    def decode(self, inputs: list[Input]) -> Iterator[BatchPart]:
         """Give the outputs as they come, in parts that are never empty.
 
         What is left of a batch that raises is halved, so that one poisonous text fails alone.
@@ -188,7 +195,7 @@ class LoadedSystem:
             elif unanswered:
                 yield unanswered, Outputs([self._failure(error)])
 
-    def _parts(self, inputs: list[Input]) -> Iterator[Part]:
+    def _parts(self, inputs: list[Input]) -> Iterator[BatchPart]:
         if self.device == "remote":
             # It meters each of its own calls.
             return self._engine.decode_in_parts(inputs)

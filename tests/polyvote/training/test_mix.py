@@ -10,7 +10,7 @@ from polyvote._corpus.recipe import load_recipe
 from polyvote._training.mix import epoch, read_mix
 from polyvote._training.settings import settings_of
 from polyvote._training.system_tables import system_tables
-from polyvote._training.vocabulary import Example, Vocabulary
+from polyvote._training.vocabulary import TrainingExample, Vocabulary
 
 RECIPE = """
 pair = "en:de"
@@ -31,7 +31,9 @@ def loaded(folder):
 
 @given(st.lists(st.tuples(lengths, lengths), max_size=60), st.integers(1, 200), st.text())
 def test_an_epoch_has_every_example_once_in_batches_that_fit(sizes, tokens, seed):
-    examples = [Example((n,) * source, (n,) * target) for n, (source, target) in enumerate(sizes)]
+    examples = [
+        TrainingExample((n,) * source, (n,) * target) for n, (source, target) in enumerate(sizes)
+    ]
     batches = epoch(examples, tokens, seed)
     assert batches == epoch(examples, tokens, seed)
     assert Counter(example for batch in batches for example in batch) == Counter(examples)

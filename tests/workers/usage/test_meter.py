@@ -8,7 +8,7 @@ import pytest
 from polyvote_schemas.ecosystem import Price
 from polyvote_schemas.errors import PipelineError, StorageError
 from polyvote_workers.service.usage_topic import decode_row, encode_row
-from polyvote_workers.usage.meter import Call, Meter
+from polyvote_workers.usage.meter import CountedCall, Meter
 from polyvote_workers.usage.store import Usage, UsageStore, totals, utc_day
 
 ONE_A_CHARACTER = Price(million_characters=1e6)
@@ -34,9 +34,9 @@ def test_no_call_begins_once_any_replicas_have_spent_the_budget(tmp_path, seed):
         call = meter.begin(characters)
         if spent >= 100:
             assert call.code == "over_budget"
-        elif isinstance(call, Call) and chance.random() < 0.2:
+        elif isinstance(call, CountedCall) and chance.random() < 0.2:
             meter.cancel(call)
-        elif isinstance(call, Call):
+        elif isinstance(call, CountedCall):
             meter.end(call)
             spent += characters
     assert 100 <= spent < 109

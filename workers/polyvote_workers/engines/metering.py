@@ -4,14 +4,16 @@ from collections.abc import Iterator, Sequence
 
 from polyvote_schemas.messages import Failure
 from polyvote_workers.engines.drafts import Draft
-from polyvote_workers.engines.staged import Input, Outputs, Part, StagedEngine
+from polyvote_workers.engines.staged import BatchPart, Input, Outputs, StagedEngine
 from polyvote_workers.usage.meter import Meter, estimated_tokens
 
 # A batch is paid for as a whole, so it must be small for the cap to stop it in time.
 _INPUTS_AT_ONCE_UNDER_A_BUDGET = 1
 
 
-def metered_parts(engine: StagedEngine, meter: Meter, inputs: Sequence[Input]) -> Iterator[Part]:
+def metered_parts(
+    engine: StagedEngine, meter: Meter, inputs: Sequence[Input]
+) -> Iterator[BatchPart]:
     step = _INPUTS_AT_ONCE_UNDER_A_BUDGET if meter.has_budget else len(inputs)
     for start in range(0, len(inputs), step):
         batch = list(inputs[start : start + step])

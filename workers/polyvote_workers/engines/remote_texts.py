@@ -10,12 +10,12 @@ from polyvote_schemas.threads import in_background
 from polyvote_workers.engines.drafts import Reply
 from polyvote_workers.engines.engine import Decoded
 from polyvote_workers.engines.staged import (
+    BatchPart,
     Capacity,
     Examples,
     Input,
     InputPlan,
     Outputs,
-    Part,
     StagedEngine,
 )
 
@@ -44,7 +44,7 @@ class RemoteTexts(StagedEngine):
     def decode(self, inputs: Sequence[Input]) -> Outputs:
         return self._decode(inputs, lambda _index, _reply: None)
 
-    def decode_in_parts(self, inputs: Sequence[Input]) -> Iterator[Part]:
+    def decode_in_parts(self, inputs: Sequence[Input]) -> Iterator[BatchPart]:
         """Each part has the replies that came while the one before it was in hand."""
         arrivals: SimpleQueue[tuple[int, Reply] | None] = SimpleQueue()
         whole = in_background(lambda: self._decode(inputs, lambda *reply: arrivals.put(reply)))

@@ -39,7 +39,7 @@ class Outputs(NamedTuple):
 
 
 # Some inputs of a batch, and what came of them.
-Part = tuple[list[Input], Outputs]
+BatchPart = tuple[list[Input], Outputs]
 
 
 class Capacity(NamedTuple):
@@ -65,7 +65,7 @@ class StagedEngine(ABC):
     def decode(self, inputs: Sequence[Input]) -> Outputs:
         """Decode inputs that have the same settings."""
 
-    def decode_in_parts(self, inputs: Sequence[Input]) -> Iterator[Part]:
+    def decode_in_parts(self, inputs: Sequence[Input]) -> Iterator[BatchPart]:
         """Decode them, and give each input's output as soon as the engine has it."""
         yield list(inputs), self.decode(inputs)
 
@@ -73,7 +73,7 @@ class StagedEngine(ABC):
         """Go through both stages in this thread."""
         batches: list[Outputs] = []
 
-        def decode(inputs: list[Input]) -> Iterator[Part]:
+        def decode(inputs: list[Input]) -> Iterator[BatchPart]:
             batches.append(self.decode(inputs))
             yield inputs, batches[-1]
 
@@ -104,7 +104,7 @@ def staged(engine: Engine) -> StagedEngine:
 
 
 def all_at_once(
-    plans: Sequence[InputPlan[_Result]], decode: Callable[[list[Input]], Iterator[Part]]
+    plans: Sequence[InputPlan[_Result]], decode: Callable[[list[Input]], Iterator[BatchPart]]
 ) -> list[_Result]:
     """Carry the plans out with no scheduler: each step is one batch for each kind of settings.
 

@@ -9,7 +9,14 @@ from polyvote_schemas.languages import Pair, closest_pair
 from polyvote_text.languages import Language
 from polyvote_workers.engines.drafts import Reply
 from polyvote_workers.engines.engine import Engine, Speller
-from polyvote_workers.engines.staged import Input, InputPlan, Outputs, Part, StagedEngine, staged
+from polyvote_workers.engines.staged import (
+    BatchPart,
+    Input,
+    InputPlan,
+    Outputs,
+    StagedEngine,
+    staged,
+)
 from polyvote_workers.plans import together
 from polyvote_workers.protection.attempts import Attempts
 from polyvote_workers.protection.glossary import Glossary
@@ -59,7 +66,7 @@ class ProtectedEngine(StagedEngine):
     def decode(self, inputs: Sequence[Input]) -> Outputs:
         return self._engine.decode(inputs)
 
-    def decode_in_parts(self, inputs: Sequence[Input]) -> Iterator[Part]:
+    def decode_in_parts(self, inputs: Sequence[Input]) -> Iterator[BatchPart]:
         return self._engine.decode_in_parts(inputs)
 
     def _attempts_for(self, pair: Pair) -> Attempts:

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from weakref import WeakSet
 
 from polyvote_schemas.messages import Failure
-from polyvote_workers.engines.staged import Input, Outputs, Part
+from polyvote_workers.engines.staged import BatchPart, Input, Outputs
 from polyvote_workers.loaded_system import LoadedSystem
 from polyvote_workers.models.cores import usable_cores
 from polyvote_workers.scheduling.queue import SystemQueue
@@ -177,7 +177,7 @@ class Scheduler:
                 self.wait_for(name, _SECONDS_TO_WAIT_AT_EXIT)
 
 
-def _never_raising(system: LoadedSystem, batch: list[Input]) -> Iterator[Part]:
+def _never_raising(system: LoadedSystem, batch: list[Input]) -> Iterator[BatchPart]:
     left = dict.fromkeys(batch)
     try:
         for inputs, outputs in system.decode(batch):

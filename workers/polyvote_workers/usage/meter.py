@@ -34,7 +34,7 @@ def estimated_tokens(text: str) -> int:
     return math.ceil(len(text.encode()) / _BYTES_PER_TOKEN)
 
 
-class Call(NamedTuple):
+class CountedCall(NamedTuple):
     """What `Meter.begin` has counted, and on which day."""
 
     day: str
@@ -74,9 +74,9 @@ class Meter:
         if budget is not None:
             metrics.BUDGET.labels(system).set(budget)
 
-    def begin(self, characters: int, calls: int = 1) -> Call | Failure:
+    def begin(self, characters: int, calls: int = 1) -> CountedCall | Failure:
         """Count a call that is about to be made, or say why it must not be."""
-        call = Call(utc_day(), calls, characters)
+        call = CountedCall(utc_day(), calls, characters)
         if self._budget is None or self._store is None:
             self._add(call.day, self._usage_of(call))
             return call
@@ -89,7 +89,7 @@ class Meter:
             return Failure("unavailable", message, retryable=True)
         return call if is_admitted else self._over_budget(call.day)
 
-    def _admit(self, call: Call, store: UsageStore, budget: float) -> bool:
+    def _admit(self, call: CountedCall, store: UsageStore, budget: float) -> bool:
         """Count the call, unless the budget was spent before it."""
         self._save_in(store)
         if store.spent(call.day, self._system) >= budget:
@@ -106,7 +106,7 @@ class Meter:
                 self._save_in(store)
         return is_admitted
 
-    def end(self, call: Call, input_tokens: int = 0, output_tokens: int = 0) -> None:
+    def end(self, call: CountedCall, input_tokens: int = 0, output_tokens: int = 0) -> None:
         """The call was charged for, or may have been."""
         self._calls.inc(call.calls)
         self._spent.inc(self._money(call.characters, input_tokens, output_tokens))
@@ -115,7 +115,7 @@ class Meter:
             usage = Usage(input_tokens=input_tokens, output_tokens=output_tokens, money=money)
             self._add(call.day, usage)
 
-    def cancel(self, call: Call) -> None:
+    def cancel(self, call: CountedCall) -> None:
         """The service was not reached, or turned the call down, so it cost nothing."""
         self._add(call.day, self._usage_of(call, sign=-1))
 
@@ -138,7 +138,7 @@ class Meter:
         except PolyvoteError as error:
             self._trouble.report(f"its usage cannot be counted: {error}")
 
-    def _usage_of(self, call: Call, sign: int = 1) -> Usage:
+    def _usage_of(self, call: CountedCall, sign: int = 1) -> Usage:
         characters = sign * call.characters
         return Usage(sign * call.calls, characters=characters, money=self._money(characters))
 

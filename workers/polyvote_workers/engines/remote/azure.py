@@ -13,7 +13,7 @@ from polyvote_workers.engines.remote.language_codes import service_code
 from polyvote_workers.engines.remote.lists import Limits, ListEngine
 from polyvote_workers.engines.remote.parameters import check_parameters
 from polyvote_workers.engines.remote.problems import Api, Cause, ErrorAnswer
-from polyvote_workers.engines.remote.service import Call
+from polyvote_workers.engines.remote.service import Post
 from polyvote_workers.usage.meter import Meter
 
 # A request may have 50,000 characters, but the free tier takes only 33,300 in a minute.
@@ -76,7 +76,7 @@ class AzureEngine(ListEngine):
         self._parameters = system.parameters
         self._headers = {"Ocp-Apim-Subscription-Region": system.region} if system.region else {}
 
-    def _call_for(self, texts: list[str], pair: Pair, *, is_markup: bool) -> Call:
+    def _call_for(self, texts: list[str], pair: Pair, *, is_markup: bool) -> Post:
         query = {
             "api-version": "3.0",
             "from": service_code(pair.source, _CODES),
@@ -84,7 +84,7 @@ class AzureEngine(ListEngine):
             "textType": "html" if is_markup else "plain",
         }
         payload = [{"Text": text} for text in texts]
-        return Call(texts, payload, query | self._parameters, self._headers)
+        return Post(texts, payload, query | self._parameters, self._headers)
 
     def _translations(self, body: bytes) -> list[str]:
         return [each.translations[0].text for each in msgspec.json.decode(body, type=list[_Result])]

@@ -8,7 +8,7 @@ from msgspec import Struct
 from polyvote_schemas.messages import Failure
 from polyvote_schemas.work import Outcome
 from polyvote_workers.engines.remote.problems import EMPTY, bad_answer
-from polyvote_workers.engines.remote.service import Reading
+from polyvote_workers.engines.remote.service import ReadAnswer
 
 # Models that have no `refusal` field decline in the content, and mostly in English.
 _DECLINES = re.compile(
@@ -52,21 +52,21 @@ class _Completion(Struct):
     usage: _Usage | None = None
 
 
-def read_completion(body: bytes, original: str, is_into_english: bool) -> Reading[str]:
+def read_completion(body: bytes, original: str, is_into_english: bool) -> ReadAnswer[str]:
     try:
         completion = msgspec.json.decode(body, type=_Completion)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         completion = _Completion()
     reported = (completion.usage or _Usage()).tokens_read_and_written()
     if not completion.choices:
-        return Reading(bad_answer("is not a chat completion"), "", *reported)
+        return ReadAnswer(bad_answer("is not a chat completion"), "", *reported)
     choice = completion.choices[0]
     outcome = _outcome(choice, original)
     # Such words are a fair translation where the original says so, or may do in its own language.
     may_say_so = is_into_english or _DECLINES.search(original)
     if isinstance(outcome, str) and not may_say_so and _DECLINES.match(outcome):
         outcome = _REFUSED
-    return Reading(outcome, _content(choice), *reported)
+    return ReadAnswer(outcome, _content(choice), *reported)
 
 
 def _content(choice: _Choice) -> str:

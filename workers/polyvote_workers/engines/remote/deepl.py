@@ -10,7 +10,7 @@ from polyvote_workers.engines.remote.language_codes import service_code
 from polyvote_workers.engines.remote.lists import Limits, ListEngine
 from polyvote_workers.engines.remote.parameters import check_parameters
 from polyvote_workers.engines.remote.problems import Api, Cause, ErrorAnswer
-from polyvote_workers.engines.remote.service import Call
+from polyvote_workers.engines.remote.service import Post
 from polyvote_workers.usage.meter import Meter
 
 # A whole request may have 128 KiB, which its parameters share.
@@ -63,7 +63,7 @@ class DeepLEngine(ListEngine):
         super().__init__(name, system, meter, _API, limits)
         self._parameters = system.parameters
 
-    def _call_for(self, texts: list[str], pair: Pair, *, is_markup: bool) -> Call:
+    def _call_for(self, texts: list[str], pair: Pair, *, is_markup: bool) -> Post:
         payload: dict[str, object] = {
             "text": texts,
             "source_lang": primary_language(service_code(pair.source, _CODES)).upper(),
@@ -72,7 +72,7 @@ class DeepLEngine(ListEngine):
         if is_markup:
             # Else DeepL may take an inline tag for the end of a sentence.
             payload |= {"tag_handling": "xml", "outline_detection": False}
-        return Call(texts, payload | self._parameters)
+        return Post(texts, payload | self._parameters)
 
     def _translations(self, body: bytes) -> list[str]:
         return [each.text for each in msgspec.json.decode(body, type=_ResponseBody).translations]

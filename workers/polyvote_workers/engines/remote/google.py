@@ -10,7 +10,7 @@ from polyvote_workers.engines.remote.language_codes import service_code
 from polyvote_workers.engines.remote.lists import Limits, ListEngine
 from polyvote_workers.engines.remote.parameters import check_parameters
 from polyvote_workers.engines.remote.problems import Api, Cause, ErrorAnswer
-from polyvote_workers.engines.remote.service import Call
+from polyvote_workers.engines.remote.service import Post
 from polyvote_workers.usage.meter import Meter
 
 # A request may have 100,000 bytes, but Google advises far less, for the sake of its latency.
@@ -67,14 +67,14 @@ class GoogleEngine(ListEngine):
         super().__init__(name, system, meter, _API, limits)
         self._parameters = system.parameters
 
-    def _call_for(self, texts: list[str], pair: Pair, *, is_markup: bool) -> Call:
+    def _call_for(self, texts: list[str], pair: Pair, *, is_markup: bool) -> Post:
         payload = {
             "q": texts,
             "source": service_code(pair.source, _CODES),
             "target": service_code(pair.target, _CODES),
             "format": "html" if is_markup else "text",
         }
-        return Call(texts, payload | self._parameters)
+        return Post(texts, payload | self._parameters)
 
     def _translations(self, body: bytes) -> list[str]:
         translations = msgspec.json.decode(body, type=_ResponseBody).data.translations

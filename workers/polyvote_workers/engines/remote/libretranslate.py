@@ -9,7 +9,7 @@ from polyvote_schemas.ecosystem import LibreTranslateSystem
 from polyvote_schemas.languages import Pair
 from polyvote_workers.engines.remote.lists import Limits, ListEngine
 from polyvote_workers.engines.remote.problems import Api, Cause, ErrorAnswer, Problem
-from polyvote_workers.engines.remote.service import Call
+from polyvote_workers.engines.remote.service import Post
 from polyvote_workers.usage.meter import Meter
 
 # The same words serve for the length of a list and for that of a text.
@@ -37,7 +37,7 @@ class LibreTranslateEngine(ListEngine):
         limits = Limits(most_texts, system.max_characters)
         super().__init__(name, system, meter, Api("/translate", _cause_of), limits)
 
-    def _call_for(self, texts: list[str], pair: Pair, *, is_markup: bool) -> Call:
+    def _call_for(self, texts: list[str], pair: Pair, *, is_markup: bool) -> Post:
         payload = {
             "q": texts if len(texts) > 1 else texts[0],
             "source": pair.source,
@@ -46,7 +46,7 @@ class LibreTranslateEngine(ListEngine):
         }
         if self._service.key:
             payload["api_key"] = self._service.key
-        return Call(texts, payload, requests=len(texts))
+        return Post(texts, payload, requests=len(texts))
 
     def _translations(self, body: bytes) -> list[str]:
         answer = msgspec.json.decode(body, type=_ResponseBody).translated_text

@@ -22,7 +22,7 @@ from polyvote_workers.engines.engine import Decoded
 from polyvote_workers.engines.remote.inline_tags import Markup, has_tags
 from polyvote_workers.engines.remote.portions import Original, in_portions
 from polyvote_workers.engines.remote.problems import EMPTY, Api, Cause, Problem, bad_answer
-from polyvote_workers.engines.remote.service import Call, CallGroup, Reading, RemoteService
+from polyvote_workers.engines.remote.service import CallGroup, Post, ReadAnswer, RemoteService
 from polyvote_workers.engines.remote_texts import OnReply
 from polyvote_workers.engines.staged import Examples
 from polyvote_workers.usage.meter import Meter
@@ -65,7 +65,7 @@ class ListEngine(ABC):
         self._limits = limits
 
     @abstractmethod
-    def _call_for(self, texts: list[str], pair: Pair, *, is_markup: bool) -> Call: ...
+    def _call_for(self, texts: list[str], pair: Pair, *, is_markup: bool) -> Post: ...
 
     @abstractmethod
     def _translations(self, body: bytes) -> list[str]:
@@ -141,15 +141,15 @@ class ListEngine(ABC):
             return problem._replace(failure=Failure("rejected", problem.failure.message))
         return problem
 
-    def _read(self, count: int, body: bytes) -> Reading[list[str]]:
+    def _read(self, count: int, body: bytes) -> ReadAnswer[list[str]]:
         try:
             translations = self._translations(body)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-            return Reading(bad_answer("is not a list of translations"))
+            return ReadAnswer(bad_answer("is not a list of translations"))
         if len(translations) != count:
-            return Reading(bad_answer(f"has {len(translations)} translations for {count} texts"))
+            return ReadAnswer(bad_answer(f"has {len(translations)} translations for {count} texts"))
         written = "".join(translations)
-        return Reading(translations if written.strip() else EMPTY, written)
+        return ReadAnswer(translations if written.strip() else EMPTY, written)
 
 
 async def _item(outcomes: Awaitable[list[Outcome]], index: int) -> Outcome:

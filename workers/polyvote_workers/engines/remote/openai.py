@@ -15,7 +15,7 @@ from polyvote_workers.engines.remote.completion import read_completion
 from polyvote_workers.engines.remote.parameters import check_parameters
 from polyvote_workers.engines.remote.portions import Original, in_portions
 from polyvote_workers.engines.remote.problems import Api, Cause, ErrorAnswer, Problem
-from polyvote_workers.engines.remote.service import Call, CallGroup, RemoteService
+from polyvote_workers.engines.remote.service import CallGroup, Post, RemoteService
 from polyvote_workers.engines.remote_texts import OnReply
 from polyvote_workers.engines.staged import Examples
 from polyvote_workers.usage.meter import Meter
@@ -84,7 +84,7 @@ class OpenAIEngine:
 
         payload = {"model": self._system.model, "messages": messages} | parameters
         prompt = "".join(message["content"] for message in messages)
-        call = Call([portion.text], payload, reconsider=reconsider, prompt=prompt)
+        call = Post([portion.text], payload, reconsider=reconsider, prompt=prompt)
         is_into_english = Language.of(pair.target).code == "en"
         read = partial(read_completion, original=portion.text, is_into_english=is_into_english)
         answer = await self._service.post(calls, call, read)

@@ -46,7 +46,7 @@ def _loop() -> asyncio.AbstractEventLoop:
     return loop
 
 
-class Call(NamedTuple):
+class Post(NamedTuple):
     """One POST, for these `texts`. It counts as so many `requests` of a minute's.
 
     `reconsider` lets the caller say what a problem means for this very call. `prompt` is all that
@@ -62,7 +62,7 @@ class Call(NamedTuple):
     prompt: str = ""
 
 
-class Reading(NamedTuple, Generic[_Value]):
+class ReadAnswer(NamedTuple, Generic[_Value]):
     """An answer's value, all that the model has `written`, and the tokens that it reports."""
 
     value: _Value | Failure
@@ -123,7 +123,7 @@ class RemoteService:
         return asyncio.run_coroutine_threadsafe(work, self._loop).result()
 
     async def post(
-        self, calls: CallGroup, call: Call, read: Callable[[bytes], Reading[_Value]]
+        self, calls: CallGroup, call: Post, read: Callable[[bytes], ReadAnswer[_Value]]
     ) -> _Value | Problem:
         """Make a call, and `read` its body."""
         async with calls.slots, self._slots:
@@ -140,7 +140,7 @@ class RemoteService:
             return answer
 
     async def _call_until_settled(
-        self, calls: CallGroup, call: Call, read: Callable[[bytes], Reading[_Value]]
+        self, calls: CallGroup, call: Post, read: Callable[[bytes], ReadAnswer[_Value]]
     ) -> _Value | Problem:
         retries, problem = 0, None
         while await self._wait_for_turn(calls, call.requests):
@@ -173,7 +173,7 @@ class RemoteService:
             await asyncio.sleep(free_at - now)
 
     async def _metered_call(
-        self, calls: CallGroup, call: Call, read: Callable[[bytes], Reading[_Value]]
+        self, calls: CallGroup, call: Post, read: Callable[[bytes], ReadAnswer[_Value]]
     ) -> _Value | Problem:
         """Count the call, make it, and then add its tokens, or take it back if it was free."""
         counted = await asyncio.to_thread(self._meter.begin, sum(map(len, call.texts)))
@@ -183,7 +183,7 @@ class RemoteService:
         if isinstance(body, Problem) and body.is_free:
             await asyncio.to_thread(self._meter.cancel, counted)
             return body
-        reading = Reading[_Value](body.failure) if isinstance(body, Problem) else read(body)
+        reading = ReadAnswer[_Value](body.failure) if isinstance(body, Problem) else read(body)
         calls.reported_input_tokens += reading.input_tokens
         calls.reported_output_tokens += reading.output_tokens
         sent = "".join(call.texts)
@@ -195,7 +195,7 @@ class RemoteService:
             return body
         return Problem(reading.value) if isinstance(reading.value, Failure) else reading.value
 
-    async def _call(self, call: Call) -> bytes | Problem:
+    async def _call(self, call: Post) -> bytes | Problem:
         body, upload, seconds = bytearray(), _Upload(call.payload), self._system.timeout_seconds
         url = self._url.copy_merge_params(call.query) if call.query else self._url
         headers = {**self._headers, **upload.headers, **call.headers}
