@@ -80,9 +80,16 @@ def _import(arguments: argparse.Namespace) -> int:
     with _opened(arguments) as memory:
         for path in arguments.files:
             approvals = read_approvals(path, wanted, encoding)
-            scoped = (replace(each, scope=arguments.scope) for each in approvals)
+            scoped = (_in_scope(each, arguments.scope, path) for each in approvals)
             statuses.append(_approve(memory, path, scoped))
     return max(statuses)
+
+
+def _in_scope(approval: Approval, given: str | None, path: Path) -> Approval:
+    """A report names its own scope, so that its text reaches no other."""
+    if given and approval.scope and given != approval.scope:
+        raise UsageError(f"{path}: it is of the scope {approval.scope!r}, not of {given!r}")
+    return replace(approval, scope=approval.scope or given)
 
 
 def _approve(memory: Memory, path: Path, approvals: Iterator[Approval]) -> int:

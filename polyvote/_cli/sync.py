@@ -66,16 +66,17 @@ def _sync(arguments: argparse.Namespace) -> int:
     only_looks = arguments.check or arguments.dry_run
     if only_looks and arguments.report:
         raise UsageError("--report needs a run that translates, so not --check or --dry-run")
+    if arguments.report and project.would_take_in(arguments.report):
+        raise UsageError(f"--report: {arguments.report} would be taken for a page of the project")
     options.monitor_of(arguments)
     with ExitStack() as opened:
         memory = None
         if not (arguments.check or (arguments.dry_run and _has_no_memory_yet(arguments))):
             memory = opened.enter_context(translating.memory_of(arguments, is_worth_a_copy=True))
-        taken = [
-            project.source,
-            *(Path(arguments.output.replace("{lang}", each)) for each in languages),
-        ]
-        report = opened.enter_context(translating.report_of(arguments, memory, taken))
+        pair = Pair(arguments.source, languages[0])
+        report = opened.enter_context(
+            translating.report_of(arguments, memory, pair, project.places)
+        )
         folder = project.record_folder
         record = RecordFile(folder) if only_looks else opened.enter_context(changing_record(folder))
         run = _Run(arguments, project, record, memory, report, opened)

@@ -42,10 +42,11 @@ def add_commands(commands: options.Commands) -> None:
 def _translate(arguments: argparse.Namespace) -> int:
     options.monitor_of(arguments)
     taken = [Path(arguments.file), Path(arguments.output or "-")]
+    pair = Pair(arguments.source, arguments.target)
     with (
         translating.runner_of(arguments) as runner,
         translating.memory_of(arguments) as memory,
-        translating.report_of(arguments, memory, taken) as report,
+        translating.report_of(arguments, memory, pair, taken) as report,
         output_to(arguments.output) as output,
     ):
         document, size = _document(arguments)
@@ -54,7 +55,7 @@ def _translate(arguments: argparse.Namespace) -> int:
         require_room(arguments.output, size)
         translation = _Translation(arguments, document, output, report)
         if memory and document.written and not arguments.jsonl:
-            translation.recall(FileMemory(memory, translation.pair, arguments.scope))
+            translation.recall(FileMemory(memory, pair, arguments.scope))
         try:
             translation.run(runner)
         except KeyboardInterrupt:

@@ -1,23 +1,30 @@
 """What `translate` and `sync` share: their options, runner, memory and report."""
 
 import argparse
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from polyvote._cli import options
 from polyvote._documents.formats import EXTENSIONS, format_named
-from polyvote._documents.report import ReviewReport, Row, require_report_name
+from polyvote._documents.report import ReviewReport, Row, is_a_sheet, require_report_name
+from polyvote._exchange.sheets import read_corrections
 from polyvote._memory.memory import Memory
 from polyvote._memory.opening import open_memory
+from polyvote._memory.wanted import Wanted
 from polyvote._output.files import output_to, require_room
 from polyvote._output.progress import progress
 from polyvote._runners.client import Client
 from polyvote._runners.embedded import Translator
 from polyvote._runners.runner import Runner
+from polyvote_schemas.approvals import Approval
 from polyvote_schemas.errors import UsageError
+from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Result
+from polyvote_schemas.text_files import Encoding
 
 _USUAL_REPORT_BYTES = 4096
 
@@ -95,11 +102,12 @@ def memory_of(
 
 @contextmanager
 def report_of(
-    arguments: argparse.Namespace, memory: Memory | None, taken: list[Path]
+    arguments: argparse.Namespace, memory: Memory | None, pair: Pair, taken: Sequence[Path]
 ) -> Iterator[ReviewReport | None]:
     """Collect the report, if one is asked for, and write it when the block ends.
 
-    Its file is opened first, so that a wrong path costs no translation.
+    Its file is opened first, so that a wrong path costs no translation. `pair` is that of an
+    earlier report's rows, if they no longer say.
     """
     path: Path | None = arguments.report
     if path is None:
@@ -108,12 +116,30 @@ def report_of(
     if path.resolve() in map(Path.resolve, taken):
         raise UsageError(f"--report: {path} is also the input or the output")
     require_report_name(path)
+    for correction in _corrections_in(path, pair):
+        scoped = replace(correction, scope=correction.scope or arguments.scope)
+        if not (memory and memory.holds(scoped)):
+            raise UsageError(
+                f"--report: {path} has corrections that are not in the memory; "
+                "run memory import on it, or give the new report another name"
+            )
     with output_to(path) as file:
         require_room(path, _USUAL_REPORT_BYTES)
-        report = ReviewReport()
+        report = ReviewReport(arguments.scope)
         yield report
         near = partial(_nearest, memory, arguments.scope) if memory else None
         file.write(report.written(path, near))
+
+
+def _corrections_in(path: Path, pair: Pair) -> Iterator[Approval]:
+    """What a reviewer has written in the file that a new report would replace."""
+    if not (is_a_sheet(path) and path.is_file()):
+        return
+    # Excel's plain CSV is in the machine's own encoding. The last of these reads any bytes.
+    for encoding in map(Encoding, ("utf-8", "windows-1252", "cp850")):
+        with suppress(UsageError):
+            yield from read_corrections(path, Wanted(served=[pair]), encoding)
+            return
 
 
 def _nearest(memory: Memory, scope: str | None, row: Row) -> tuple[str, str] | None:

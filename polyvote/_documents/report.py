@@ -7,6 +7,7 @@ import io
 import math
 import re
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,11 +22,18 @@ _PAGES = (".html", ".htm")
 _SHEETS = (".csv", ".tsv", ".txt", "")
 _LEADING = ("line", "agreement", "problem", "source", "translation", "system")
 # These follow the alternatives, so that whatever reads a column by its place still finds it.
-_WHERE_FILLED = ("file", "context", "previous", "near source", "near translation")
+_WHERE_FILLED = ("scope", "file", "context", "previous", "near source", "near translation")
 _TRAILING = ("from", "to", "key", "correction", "quality")
 # A spreadsheet runs a cell that starts so. One that expects semicolons also starts a cell at each.
-_FORMULA = re.compile(r"^(?=\s*[-=+@＝＋－＠])|(?<=[;\t\n\r])(?=\"*[-=+@])")
-_GUARD = re.compile(r"^'(?=\s*[-=+@＝＋－＠])|(?<=[;\t\n\r])'(?=\"*[-=+@])")
+_FORMULA = r"^{0}(?='*\s*[-=+@＝＋－＠])|(?<=[;\t\n\r]){0}(?='*\"*[-=+@])"
+# It saves these in another spelling: `007`, `1.10`, `True`, `May 5`, a number of many digits.
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_VALUE = (
+    r"^{0}(?='*(?![1-9]\d{{0,9}}$|0$)"
+    rf"(?:true$|false$|(?=\D*\d)(?:[\d .,:/%$€£e-]|[ap]m|{_MONTH})+$))"
+)
+# The cells by which a correction finds its unit again.
+_NAMING = ("source", "scope", "file", "context", "key")
 _PAGE = """<!DOCTYPE html>
 <html lang="en">
 <meta charset="utf-8">
@@ -70,20 +78,35 @@ def require_report_name(path: Path) -> None:
         raise UsageError(f"--report: {path}: a report is .csv, .tsv or .html, not {path.suffix}")
 
 
+def is_a_sheet(path: Path) -> bool:
+    return path.suffix.lower() in _SHEETS
+
+
 def correction_context(file: str, context: str, key: str) -> str:
     """The context of a correction's approval, from these cells of its row."""
     return " ".join(filter(None, ("corrected:", file, context, key))) if key else ""
 
 
-def unguarded(cell: str) -> str:
-    """A report's cell without the marks that kept a spreadsheet from running it."""
-    return _GUARD.sub("", cell)
+def unguarded(cell: str, column: str) -> str:
+    """A report's cell without the marks that kept a spreadsheet from running or changing it."""
+    return _places_of_guards(column in _NAMING, "'").sub("", cell)
+
+
+def _guarded(cell: str, column: str) -> str:
+    return _places_of_guards(column in _NAMING, "").sub("'", cell)
+
+
+@cache
+def _places_of_guards(is_naming: bool, guard: str) -> re.Pattern[str]:
+    pattern = f"{_FORMULA}|{_VALUE}" if is_naming else _FORMULA
+    return re.compile(pattern.format(guard), re.IGNORECASE)
 
 
 class ReviewReport:
     """Collects the units that a person should look at first."""
 
-    def __init__(self) -> None:
+    def __init__(self, scope: str | None = None) -> None:
+        self._scope = scope or ""
         self._always_listed: list[Row] = []
         self._translated: dict[Pair, list[Row]] = {}
 
@@ -105,7 +128,7 @@ class ReviewReport:
             return _PAGE.format(rows="\n".join(rows)).encode()
         sheet = io.StringIO()
         writer = csv.writer(sheet, "excel-tab" if extension == ".tsv" else "excel")
-        writer.writerows([_FORMULA.sub("'", cell) for cell in row] for row in table)
+        writer.writerows(map(_guarded, row, table[0]) for row in table)
         # Excel takes a file for UTF-8 only with the mark.
         return sheet.getvalue().encode("utf-8-sig")
 
@@ -113,7 +136,7 @@ class ReviewReport:
         rows = sorted(self._always_listed, key=lambda row: not (row.result and row.result.error))
         for of_a_pair in self._translated.values():
             rows += _lowest_in_quality(of_a_pair)
-        filled = [_cells(row, near(row) if near else None) for row in rows]
+        filled = [_cells(row, near(row) if near else None) | {"scope": self._scope} for row in rows]
         alternatives = dict.fromkeys(name for row in filled for name in row if name[-1].isdigit())
         optional = [name for name in _WHERE_FILLED if any(cells.get(name) for cells in filled)]
         header = [*_LEADING, *alternatives, *optional, *_TRAILING]

@@ -39,13 +39,7 @@ class _Row(NamedTuple):
 
 def read_sheet(path: Path, wanted: Wanted, encoding: Encoding) -> Iterator[Approval]:
     """Stream a CSV or TSV file. It may have a header, and a title above that."""
-    # A report's cell may hold a whole translation.
-    csv.field_size_limit(max(csv.field_size_limit(), limits.TRANSLATION_BYTES))
-    lines = (f"{line}\n" for line in stream_lines(path, encoding))
-    first_lines = list(islice(lines, _OPENING_LINES))
-    separator = _separator_of(first_lines)
-    opening = _opening_rows(first_lines, separator)
-    rows = _rows(chain(first_lines, lines), separator)
+    separator, opening, rows = _opened(path, encoding)
     if header := _report_header(opening):
         return _corrections(header, _after(header, rows), wanted)
     header, named = _layout(opening, wanted)
@@ -55,6 +49,24 @@ def read_sheet(path: Path, wanted: Wanted, encoding: Encoding) -> Iterator[Appro
             Approval(pair, *texts) for pair in named for texts in read_tsv(path, pair, encoding)
         )
     return _pairs(header, named, _after(header, rows))
+
+
+def read_corrections(path: Path, wanted: Wanted, encoding: Encoding) -> Iterator[Approval]:
+    """Stream the corrections of a report. Any other file has none."""
+    _, opening, rows = _opened(path, encoding)
+    header = _report_header(opening)
+    return _corrections(header, _after(header, rows), wanted) if header else iter(())
+
+
+def _opened(path: Path, encoding: Encoding) -> tuple[str, list[_Row], Iterator[_Row]]:
+    """The separator, the first rows, and all the rows."""
+    # A report's cell may hold a whole translation.
+    csv.field_size_limit(max(csv.field_size_limit(), limits.TRANSLATION_BYTES))
+    lines = (f"{line}\n" for line in stream_lines(path, encoding))
+    first_lines = list(islice(lines, _OPENING_LINES))
+    separator = _separator_of(first_lines)
+    rows = _rows(chain(first_lines, lines), separator)
+    return separator, _opening_rows(first_lines, separator), rows
 
 
 def _rows(lines: Iterable[str], separator: str, *, is_whole: bool = True) -> Iterator[_Row]:
@@ -115,7 +127,7 @@ def _corrections(header: _Row, rows: Iterator[_Row], wanted: Wanted) -> Iterator
     columns = header.columns()
 
     def cell(row: _Row, heading: str) -> str:
-        return unguarded(row.cell(columns.get(heading))).strip()
+        return unguarded(row.cell(columns.get(heading)), heading).strip()
 
     for row in rows:
         if correction := cell(row, "correction"):
@@ -123,7 +135,8 @@ def _corrections(header: _Row, rows: Iterator[_Row], wanted: Wanted) -> Iterator
             if wanted.passes_over(*declared):
                 continue
             context = correction_context(*(cell(row, name) for name in ("file", "context", "key")))
-            yield Approval(wanted.pair(*declared), cell(row, "source"), correction, None, context)
+            pair, scope = wanted.pair(*declared), cell(row, "scope") or None
+            yield Approval(pair, cell(row, "source"), correction, scope, context)
 
 
 def _layout(opening: list[_Row], wanted: Wanted) -> tuple[_Row, dict[Pair, Columns]]:

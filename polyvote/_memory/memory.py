@@ -75,6 +75,11 @@ class Memory(ABC):
             erased += len(keys)
         return Forgotten(erased, self._finish_erasing(Erasure(scope, digests)))
 
+    def holds(self, approval: Approval) -> bool:
+        """Whether this very approval is stored, under its context."""
+        stored = self.index.with_words(approval.scope, words_digest(approval.text))
+        return checked(approval) in stored.values()
+
     def exact(
         self,
         text: str,

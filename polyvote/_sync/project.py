@@ -6,7 +6,7 @@ from pathlib import Path
 
 from babel import localedata
 
-from polyvote._documents.formats import EXTENSIONS
+from polyvote._documents.formats import EXTENSIONS, known_format_of
 from polyvote_schemas.errors import UsageError
 
 LANGUAGE = "{lang}"
@@ -23,7 +23,7 @@ class Project:
             raise UsageError(f"-o needs {LANGUAGE} for several languages, as in '{LANGUAGE}.json'")
         if unknown := re.search(r"\{(?!lang\})[^{}]*\}", pattern):
             raise UsageError(f"-o: {unknown[0]} means nothing here; only {LANGUAGE} does")
-        if source.is_dir() and Path(pattern).suffix.lower() in sum(EXTENSIONS.values(), ()):
+        if source.is_dir() and known_format_of(pattern):
             raise UsageError(f"-o: {source} is a folder, so name one, as in 'out/{LANGUAGE}'")
         self.source = source
         self._pattern = pattern
@@ -38,6 +38,17 @@ class Project:
         if LANGUAGE not in self._pattern:
             return Path(self._pattern).parent
         return Path(self._pattern.partition(LANGUAGE)[0] + LANGUAGE).parent
+
+    @property
+    def places(self) -> list[Path]:
+        """The source, and where each language goes."""
+        return [self.source, *map(self._place_for, self._languages)]
+
+    def would_take_in(self, path: Path) -> bool:
+        """Whether a file there would be, or would replace, a document of one of the folders."""
+        folders = {place.resolve() for place in self.places}
+        is_inside = self.source.is_dir() and not folders.isdisjoint(path.resolve().parents)
+        return is_inside and known_format_of(path.name) is not None
 
     def target_of(self, source: Path, language: str) -> Path:
         place = self._place_for(language)

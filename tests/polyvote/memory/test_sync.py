@@ -139,6 +139,58 @@ def test_a_correction_reaches_its_own_key_once_and_spares_a_colleagues_later_edi
     assert german(project)["verb"] == "Aufmachen"
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_a_report_is_not_replaced_until_its_corrections_are_imported(project, encoding):
+    write_strings(project, STRINGS)
+    sync(project, "--report", "r.csv")
+    filled = project.read("r.csv").removeprefix("\ufeff").replace(",out,,", ",out,Tschüss,")
+    report = project.write("r.csv", filled.encode(encoding))
+    translate = "translate", "en.json", "--from", "en", "--to", "de", "--report", "r.csv"
+    for status, _, said in (sync(project, "--report", "r.csv"), project.run(*translate)):
+        assert (status, "corrections that are not in the memory" in said) == (2, True)
+    assert report.read_bytes() == filled.encode(encoding)
+    project.run("memory", "import", "r.csv", "--encoding", encoding)
+    assert (sync(project, "--report", "r.csv")[0], german(project)["out"]) == (0, "Tschüss")
+
+
+def test_a_report_is_no_page_of_its_folder(project):
+    page = project.write("docs/a.txt", "A page.\n")
+    call = "sync", "docs", "--from", "en", "--to", "de", "-o", "out/{lang}", "--report"
+    assert [project.run(*call, name)[0] for name in (page, "out/de/a.txt", "docs/r.csv")] == [
+        2,
+        2,
+        0,
+    ]
+    assert page.read_text() == "A page.\n"
+
+
+def test_a_reports_corrections_stay_in_its_scope(project):
+    write_strings(project, STRINGS)
+    sync(project, "--report", "r.csv", "--scope", "acme")
+    correct(project, {"out": "Geheim"})
+    assert project.run("memory", "import", "r.csv", "--scope", "other")[0] == 2
+    for flags in ([], ["--scope", "other"]):
+        assert "Geheim" not in project.run("memory", "export", *flags)[1]
+    sync(project, "--scope", "acme")
+    assert german(project)["out"] == "Geheim"
+
+
+@pytest.mark.parametrize(
+    ("key", "text"),
+    [("4930506384627295710", "True"), ("007", "May 5"), ("1.10", "'-v' is loud"), ("'1.0", "Go")],
+)
+def test_what_names_a_unit_is_kept_from_a_spreadsheets_conversions(project, key, text):
+    write_strings(project, {key: text, "12": "Twelve eggs"})
+    write_strings(project, {key: "Alt", "12": "Eier"}, "locales/de.json")
+    sync(project, "--report", "r.csv")
+    rows = csv.DictReader(io.StringIO(project.read("r.csv")))
+    assert {row["key"] for row in rows} == {f"'{key}", "12"}
+    assert text == "Go" or f"'{text}" in project.read("r.csv")
+    correct(project, {f"'{key}": "Neu"})
+    sync(project)
+    assert german(project) == {key: "Neu", "12": "Eier"}
+
+
 def test_plural_forms_of_one_source_take_their_own_corrections(project):
     write_strings(project, {"n_one": "{count} file", "n_other": "{count} files"})
     sync(project, "--report", "r.csv", to="ru")
