@@ -121,6 +121,9 @@ class _Run:
         recorded = {section.language for section in record.sections.values()}
         self._sources = project.sources(arguments.format, recorded)
         self._counts: Counter[str] = Counter()
+        for language in arguments.targets:
+            for files in self._files_of(language):
+                record.require_the_same_use(files, may_approve=not self._only_looks)
 
     @cached_property
     def _runner(self) -> Runner:
@@ -129,14 +132,7 @@ class _Run:
 
     def sync(self, language: str) -> None:
         self._counts = Counter()
-        format = self._arguments.format
-        every = (
-            Files(
-                source, self._project.target_of(source, language), language, format, self._encoding
-            )
-            for source in self._sources
-        )
-        updates = [update for files in every if (update := self._planned(files))]
+        updates = [update for files in self._files_of(language) if (update := self._planned(files))]
         for update in updates:
             self._counts += update.counts()
             self.is_behind |= not update.is_current
@@ -149,6 +145,12 @@ class _Run:
         self._drop_orphans(language)
         print(f"{language}: {_summary(self._counts)}", flush=True)
 
+    def _files_of(self, language: str) -> Iterator[Files]:
+        format, scope = self._arguments.format, self._arguments.scope
+        for source in self._sources:
+            target = self._project.target_of(source, language)
+            yield Files(source, target, language, format, self._encoding, scope)
+
     def _planned(self, files: Files) -> Update | None:
         name = self._record.name_of(files.target)
         try:
@@ -159,11 +161,9 @@ class _Run:
             self._leave_alone(str(error))
             return None
         pair = Pair(self._arguments.source, files.language)
-        memory = (
-            FileMemory(self._memory, pair, self._arguments.scope, name) if self._memory else None
-        )
+        memory = FileMemory(self._memory, pair, files.scope, name) if self._memory else None
         try:
-            return Update(comparison, memory)
+            update = Update(comparison, memory)
         except UnmatchedError as error:
             if self._arguments.accept:
                 self._record.sections[name] = comparison.accepted_section(
@@ -178,6 +178,10 @@ class _Run:
                 remedy = "bring it up to date by hand and run sync --accept, or delete it"
                 self._leave_alone(f"{files.target}: {error}; {remedy}")
             return None
+        if comparison.would_keep_little and self._record.has_another_source(files):
+            self._leave_alone(f"{files.target}: it translates another file; give -o another name")
+            return None
+        return update
 
     def _leave_alone(self, why: str) -> None:
         _log.error("left alone: %s", why)

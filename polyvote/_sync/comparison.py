@@ -112,6 +112,12 @@ class Comparison:
             for item in self.items
         )
 
+    @property
+    def would_keep_little(self) -> bool:
+        """Whether most of the file's messages would go, or be translated again."""
+        kept = sum(item.origin is not None for item in self.items)
+        return 2 * kept < len(self._entries)
+
     def require_no_loss(self) -> None:
         """Raise if writing the file would lose words that are in no message of the source."""
         if self._can_keep_its_own_frame():
@@ -155,7 +161,7 @@ class Comparison:
                 source, origin = item.existing.source or source, item.existing.origin
             said = wording_digest(wording) if wording else NO_WORDING
             entries.append(Entry(origin, source, said, before, key, kind_of(item.message)))
-        return Section(self.files.language, source_name, entries, frame[-1])
+        return Section(self.files.language, source_name, entries, frame[-1], self.files.scope)
 
     def accepted_section(self, source_name: str) -> Section:
         """For a file that a person calls up to date, though it cannot be matched."""

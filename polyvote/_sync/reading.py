@@ -18,6 +18,7 @@ class Files(NamedTuple):
     language: str
     format: str | None = None  # if one was given
     encoding: Encoding = UNICODE
+    scope: str | None = None
 
     @property
     def is_bilingual(self) -> bool:

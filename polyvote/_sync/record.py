@@ -16,7 +16,7 @@ FORMAT = 1
 _HEAD = "# Written by `polyvote sync`, to tell what has changed. Commit it with the translations."
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _FORMAT_LINE = re.compile(r"format (\d{1,6})")
-_FILE_LINE = re.compile(rf"file ({_STRING}) (\S+) from ({_STRING})")
+_FILE_LINE = re.compile(rf"file ({_STRING}) (\S+) from ({_STRING})(?: scope ({_STRING}))?")
 _CONFLICT = re.compile(r"<{7}|={7}|>{7}|\|{7}")
 
 
@@ -60,12 +60,14 @@ class Section(NamedTuple):
     source: str
     entries: list[Entry]
     end: str = "-"
+    scope: str | None = None
 
 
 def written_record(sections: Mapping[str, Section]) -> str:
     lines = [f"{_HEAD}\nformat {FORMAT}"]
     for target, section in sorted(sections.items()):
-        lines.append(f"file {_quoted(target)} {section.language} from {_quoted(section.source)}")
+        file = f"file {_quoted(target)} {section.language} from {_quoted(section.source)}"
+        lines.append(f"{file} scope {_quoted(section.scope)}" if section.scope else file)
         lines += map(_line, section.entries)
         lines.append(f"end {section.end}")
     return "\n\n".join(lines) + "\n"
@@ -99,7 +101,8 @@ def _read_line(line: str, sections: dict[str, Section], target: str | None) -> s
             raise ValueError(f"it has format {found[1]}, which is a later release's")
     elif found := _FILE_LINE.fullmatch(line):
         target = str(json.loads(found[1]))
-        sections.setdefault(target, Section(found[2], json.loads(found[3]), []))
+        scope = json.loads(found[4] or "null")
+        sections.setdefault(target, Section(found[2], json.loads(found[3]), [], scope=scope))
     elif target is not None and (found := _ENTRY_LINE.fullmatch(line)):
         origin, source, wording, frame, key, kind = found.groups()
         entry = Entry(Origin(origin), source, wording, frame, json.loads(key or '""'), kind or "")

@@ -12,10 +12,13 @@ from pathlib import Path
 
 import msgspec
 
+from polyvote._documents.catalogues import is_same_language
 from polyvote._documents.messages import digest
 from polyvote._output.files import output_to
+from polyvote._sync.reading import Files
 from polyvote._sync.record import Section, read_record, written_record
 from polyvote_schemas.errors import UsageError
+from polyvote_schemas.languages import canonical
 from polyvote_schemas.text_files import read_text, split_lines
 
 NAME = ".polyvote-sync"
@@ -40,6 +43,29 @@ class RecordFile:
 
     def name_of(self, path: Path) -> str:
         return Path(os.path.relpath(path, self.folder)).as_posix()
+
+    def require_the_same_use(self, files: Files, *, may_approve: bool) -> None:
+        """Refuse a call that would take a recorded file for what it is not."""
+        name = self.name_of(files.target)
+        made_from_it = self.sections.get(self.name_of(files.source))
+        if made_from_it and made_from_it.source == name and files.target.exists():
+            raise UsageError(f"-o: {files.target} is the source of {files.source}, by {self.path}")
+        section = self.sections.get(name)
+        if section is None or not files.target.exists():
+            return
+        if not is_same_language(section.language, canonical(files.language)):
+            raise UsageError(f"-o: {files.target} is in {section.language}, not {files.language}")
+        if may_approve and section.scope and not files.scope:
+            raise UsageError(
+                f"{files.target} is of the scope {section.scope!r}; give --scope, or take that "
+                f"off its line in {self.path} to let every scope see its edits"
+            )
+
+    def has_another_source(self, files: Files) -> bool:
+        """Whether the translation was made from another file, which is still there."""
+        section = self.sections.get(self.name_of(files.target))
+        source = self.folder / section.source if section else files.source
+        return source.exists() and not source.samefile(files.source)
 
     def write_translation(self, path: Path, content: bytes, section: Section) -> None:
         intention: _Intention = self.name_of(path), _digest_of(path), section

@@ -465,3 +465,26 @@ def test_a_broken_translation_or_record_is_named_and_not_replaced(project):
     assert project.read("locales/de.json") == '{"out": "Abmelden",'
     project.write(RECORD, "<<<<<<< HEAD\n" + project.read(RECORD))
     assert "line 1: a merge conflict" in sync(project)[2]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("en.json --from en --to fr -o de.json --scope acme", "de.json is in de, not fr"),
+        ("de.json --from de --to en -o en.json --scope acme", "en.json is the source of de.json"),
+        ("menu.json --from en --to de -o de.json --scope acme", "it translates another file"),
+        ("en.json --from en --to de -o de.json", "of the scope 'acme'"),
+    ],
+)
+def test_a_slip_in_the_call_neither_replaces_a_file_nor_approves_it(project, arguments, cause):
+    write_strings(project, STRINGS)
+    write_strings(project, {"dish": "Fish soup"}, "menu.json")
+    call = "sync", "en.json", "--from", "en", "--to", "de", "-o", "{lang}.json"
+    project.run(*call, "--scope", "acme")
+    project.edit("de.json", "SIGN OUT", "Abmelden")
+    before = list(map(project.read, ("en.json", "de.json", ".polyvote-sync")))
+    status, _, said = project.run("sync", *arguments.split())
+    assert (status > 0, cause in said) == (True, True), said
+    assert list(map(project.read, ("en.json", "de.json", ".polyvote-sync"))) == before
+    assert project.run("memory", "stats")[1].startswith("0 approved")
+    assert project.run(*call, "--check")[0] == 0
