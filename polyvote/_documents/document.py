@@ -43,6 +43,7 @@ class Message:
     # A bilingual file's wording is a translation. It has units of its own, and says who made it.
     wording_units: Sequence[Unit] = ()
     is_draft: bool | None = None
+    needs_review: bool | None = None  # set by `sync` where the mark of `kept` no longer holds
     # Its own entry, with the translator's comments. `sync` gives it that of the file it replaces.
     entry: object = None
     # The sentences that a partly filled wording lacks. Writing its document puts them in `entry`.

@@ -64,7 +64,7 @@ def read_po(text: str, target: str) -> Document:
 
 
 def po_template(text: str, translated: str | None) -> str:
-    """The catalogue with no translation, under the header of its `translated` one."""
+    """The catalogue with no translation, with its `translated` one's header and old entries."""
     catalogue, ending = _parse(text)
     for entry in catalogue:
         if entry.msgstr not in ("", entry.msgid) and not entry.obsolete:
@@ -76,6 +76,9 @@ def po_template(text: str, translated: str | None) -> str:
         earlier, _ = _parse(translated)
         catalogue.header, catalogue.metadata = earlier.header, earlier.metadata
         catalogue.metadata_is_fuzzy = earlier.metadata_is_fuzzy
+        present = {entry.msgid_with_context for entry in catalogue}
+        obsolete = earlier.obsolete_entries()
+        catalogue.extend(entry for entry in obsolete if entry.msgid_with_context not in present)
     return _text_of(catalogue, ending)
 
 
@@ -185,7 +188,8 @@ def _keep(entry: polib.POEntry, forms: list[_Form]) -> None:
         assert isinstance(earlier, polib.POEntry)
         entry.tcomment = earlier.tcomment or entry.tcomment
         if message.kept is not None:
-            _write(entry, number, message.kept, is_draft=earlier.fuzzy)
+            is_draft = earlier.fuzzy if message.needs_review is None else message.needs_review
+            _write(entry, number, message.kept, is_draft=is_draft)
 
 
 def _fill(entry: polib.POEntry, forms: list[_Form]) -> None:

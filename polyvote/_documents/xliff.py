@@ -9,7 +9,7 @@ from lxml.etree import _Element
 from polyvote._documents.catalogues import is_same_language, refuse_other_language
 from polyvote._documents.document import Document, Message, units_of
 from polyvote._documents.xliff_content import Content
-from polyvote._documents.xliff_messages import carry_over, message_of
+from polyvote._documents.xliff_messages import carry_over_notes, carry_over_wording, message_of
 from polyvote._documents.xml_reading import XML_LANG, local_name, parse_xml, sibling_tag
 from polyvote_schemas.errors import UsageError
 
@@ -58,12 +58,15 @@ def read_xliff(content: bytes, target: str) -> Document:
     def written() -> str:
         for segment, source, message in gaps:
             if message.kept is not None:
-                carry_over(message, segment.element, _target_of(segment))
+                kept = carry_over_wording(message, segment.element, _target_of(segment))
+                if message.needs_review:
+                    segment.element.attrib.pop("approved", "")
+                    _set_state(segment.element, kept, source)
             elif source.passage.is_translated and source.passage.units:
                 new_target = _target_of(segment)
                 source.write_to(new_target)
                 _set_state(segment.element, new_target, source)
-                carry_over(message, segment.element)
+            carry_over_notes(message, segment.element)
         for segment, mark, source in empty_marks:
             if source.passage.is_translated:
                 source.write_to(mark)

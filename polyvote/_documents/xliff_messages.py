@@ -29,24 +29,32 @@ def message_of(
     return message
 
 
-def carry_over(message: Message, segment: _Element, target: _Element | None = None) -> None:
-    """Take the notes of the message's earlier entry, and into `target` its wording and state."""
+def carry_over_notes(message: Message, segment: _Element) -> None:
+    """Take the notes of the message's earlier entry, and in 1.2 its other translations."""
     earlier = message.entry
     assert isinstance(earlier, _Element)
-    known = {note.text for note in _notes(segment)}
-    for note in [note for note in _notes(earlier) if note.text not in known]:
+    known = set(map(_words_of, _notes(segment)))
+    for note in [note for note in _notes(earlier) if _words_of(note) not in known]:
         _place_for(note, segment).append(copy.deepcopy(note))
+
+
+def carry_over_wording(message: Message, segment: _Element, target: _Element) -> _Element:
+    """Put the earlier entry's target, with its state, in the place of this one. Return it."""
+    earlier = message.entry
+    assert isinstance(earlier, _Element)
     wording = earlier.find("{*}target")
-    if target is not None and wording is not None:
-        kept = copy.deepcopy(wording)
-        kept.tail = target.tail
-        segment.replace(target, kept)
-        if _whole_source(earlier) == _whole_source(segment):
-            _take_sentences(earlier, segment, kept)
-        for name in _STATES:
-            segment.attrib.pop(name, "")
-            if state := earlier.get(name):
-                segment.set(name, state)
+    if wording is None:
+        return target
+    kept = copy.deepcopy(wording)
+    kept.tail = target.tail
+    segment.replace(target, kept)
+    if _whole_source(earlier) == _whole_source(segment):
+        _take_sentences(earlier, segment, kept)
+    for name in _STATES:
+        segment.attrib.pop(name, "")
+        if state := earlier.get(name):
+            segment.set(name, state)
+    return kept
 
 
 def _whole_source(segment: _Element) -> str:
@@ -68,7 +76,14 @@ def _unit_of(segment: _Element) -> _Element:
 
 
 def _notes(segment: _Element) -> Iterator[_Element]:
-    return _unit_of(segment).iter("{*}note")
+    unit = _unit_of(segment)
+    if unit is segment:
+        return unit.iterchildren("{*}note", "{*}alt-trans")
+    return unit.iter("{*}note")
+
+
+def _words_of(note: _Element) -> str:
+    return str(note.xpath("normalize-space()"))
 
 
 def _place_for(note: _Element, segment: _Element) -> _Element:

@@ -43,7 +43,10 @@ class Item:
     @property
     def is_changed(self) -> bool:
         """Whether it has a translation of what its source used to say."""
-        return self.existing is not None and self.existing.source != source_digest(self.message)
+        return self.existing is not None and (
+            self.existing.source != source_digest(self.message)
+            or self.existing.origin == Origin.OUTDATED
+        )
 
     @property
     def is_missing(self) -> bool:
@@ -85,7 +88,7 @@ class Comparison:
             _mark_copies_of_the_source(pairs)
         for message, name in zip(messages, names_of(messages), strict=True):
             item = Item(message, name, pairs.get(message), None)
-            if item.existing and not item.is_changed and item.existing.origin != Origin.FAILED:
+            if item.existing and not item.is_changed and not item.existing.origin.is_due:
                 item.origin = item.existing.origin
             if item.unfilled_units:
                 item.origin = Origin.FOUND  # With a machine's sentences, it is not to be approved.
@@ -138,6 +141,12 @@ class Comparison:
         """The new file, and what it says for each of the source's messages."""
         if any(item.unfilled_units for item in self.items):
             self._translated.content()  # Fills the entries, which the new file then takes over.
+        # An entry that has no translation yet may have a translator's comment.
+        translated = self._translated.messages
+        entries = dict(zip(names_of(translated), (each.entry for each in translated), strict=True))
+        for item in self.items:
+            if item.existing is None and item.name in entries:
+                item.message.entry = entries[item.name]
         content = self.source.content()
         wordings = self._read_back(content)
         if self._can_keep_its_own_frame():
@@ -146,7 +155,7 @@ class Comparison:
                     item.existing.message.kept = message.wording
             content = self._translated.content()
             wordings = self._read_back(content)
-        return content, wordings
+        return self.files.saved_like(content, self.content), wordings
 
     def section(self, source_name: str, wordings: list[Message | None]) -> Section:
         """What to record, given what the file now says for each message."""
@@ -156,21 +165,47 @@ class Comparison:
             self.items, keys_of(messages), wordings, frame, strict=False
         ):
             source, origin = source_digest(item.message), item.origin or Origin.FAILED
-            if item.origin is None and item.existing and item.message.kept is not None:
-                # Its translation failed, so it keeps that of its old source, and is still due.
-                source, origin = item.existing.source or source, item.existing.origin
+            if item.origin is None and item.existing and item.existing.origin != Origin.FAILED:
+                # Its translation failed. What a person now writes here is for today's source.
+                origin = Origin.OUTDATED if item.is_changed else item.existing.origin
             said = wording_digest(wording) if wording else NO_WORDING
             entries.append(Entry(origin, source, said, before, key, kind_of(item.message)))
         return Section(self.files.language, source_name, entries, frame[-1], self.files.scope)
 
     def accepted_section(self, source_name: str) -> Section:
         """For a file that a person calls up to date, though it cannot be matched."""
-        messages = self.source.messages
-        self.items = self.items or [Item(each, Name(""), None, None) for each in messages]
+        if self.items:
+            return self._section_as_found(source_name)
+        self.items = [Item(each, Name(""), None, None) for each in self.source.messages]
+        section = self._section_as_found(source_name)
+        # The wordings that are known still show where a block has moved.
+        known = {(each.key, each.source): each for each in self._entries if not each.origin.is_due}
+        for place, entry in enumerate(section.entries):
+            if earlier := known.get((entry.key, entry.source)):
+                section.entries[place] = earlier._replace(frame=entry.frame, kind=entry.kind)
+        accepted = Comparison(self.files, section)
+        try:
+            accepted.match()
+        except UnmatchedError:
+            return section
+        return accepted._section_as_found(source_name)
+
+    def _section_as_found(self, source_name: str) -> Section:
         for item in self.items:
             item.origin = item.origin or Origin.FOUND
-        found = [item.existing.message if item.existing else None for item in self.items]
-        return self.section(source_name, found)
+        return self.section(source_name, self.present_wordings())
+
+    def present_wordings(self) -> list[Message | None]:
+        return [item.existing.message if item.existing else None for item in self.items]
+
+    def taken_on_trust(self) -> list[Item]:
+        """New blocks of the source that only their place joins to a person's new blocks."""
+        recorded = {entry.source for entry in self._entries}
+        return [
+            item
+            for item in (self.items if recorded else ())
+            if item.existing and not item.message.key and item.existing.source not in recorded
+        ]
 
     def _existing(self) -> list[Existing]:
         for reading in self._readings:

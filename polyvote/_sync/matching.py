@@ -4,8 +4,9 @@ A message that has a key is matched by that. Prose is matched by its digests and
 where that is certain: a wrong match would approve one paragraph as another's translation.
 """
 
+import re
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
@@ -21,6 +22,9 @@ NO_WORDING = "-"
 _LONGEST_KEY = 80
 _LEAST_LIKENESS = 60
 _MOST_COMPARISONS = 1_000_000
+# Not a no-break space, which a reviewer may have put in the place of a plain one.
+_LAYOUT = re.compile(r"[ \t\r\n]+")
+_NUMBER = re.compile(r"\d+")
 
 
 class UnmatchedError(Exception):
@@ -48,7 +52,7 @@ def source_digest(message: Message) -> str:
 def wording_digest(message: Message) -> str:
     if message.wording is None:
         return NO_WORDING
-    return digest(" ".join(normalised(message.wording).split()))
+    return digest(_LAYOUT.sub(" ", normalised(message.wording)))
 
 
 def keys_of(messages: Sequence[Message]) -> list[str]:
@@ -83,19 +87,50 @@ def _keyed(
     recorded = defaultdict(list)
     for entry in entries:
         recorded[entry.key].append(entry)
-    by_key = dict(zip(keys_of(sources), sources, strict=True))
-    for key, message in zip(keys_of(translated), translated, strict=True):
-        if not (key and message.wording and message.wording.strip()):
-            continue
-        if candidates := recorded.get(key):
-            same = [entry for entry in candidates if entry.wording == wording_digest(message)]
+    source_of = dict(zip(keys_of(sources), map(source_digest, sources), strict=True))
+    found = {
+        key: message
+        for key, message in zip(keys_of(translated), translated, strict=True)
+        if key and message.wording and message.wording.strip()
+    }
+    moved = _moved_in_lists(found, entries)
+    rearranged = set(map(_list_of, moved))
+    for key, message in found.items():
+        candidates, source = recorded[key], source_of.get(key)
+        same = [entry for entry in candidates if entry.wording == wording_digest(message)]
+        if same or (candidates and _list_of(key) not in rearranged):
             yield _recorded(message, key, (same or candidates)[-1])
+        elif key in moved and moved[key].source == source:
+            yield _recorded(message, key, moved[key])
         elif message.is_draft is not None:
             origin = Origin.FOUND if message.is_draft else Origin.EDITED
             yield Existing(message, key, source_digest(message), origin)
         else:
-            source = source_digest(by_key[key]) if key in by_key else None
             yield Existing(message, key, source, Origin.FOUND)
+
+
+def _moved_in_lists(found: Mapping[str, Message], entries: Sequence[Entry]) -> dict[str, Entry]:
+    """The entries whose wordings a person has moved within a list, by their new keys.
+
+    There, a key that reads otherwise has not been edited. It has become another item.
+    """
+    wordings = {key: wording_digest(each) for key, each in found.items() if each.is_draft is None}
+    in_place = {entry.key for entry in entries if wordings.get(entry.key) == entry.wording}
+    left = {
+        (_list_of(entry.key), entry.wording): entry
+        for entry in entries
+        if entry.key not in in_place
+    }
+    return {
+        key: entry
+        for key, wording in wordings.items()
+        if key not in in_place and (entry := left.get((_list_of(key), wording)))
+    }
+
+
+def _list_of(key: str) -> str:
+    """What keys have in common that differ only in their numbers."""
+    return _NUMBER.sub("0", key)
 
 
 def _recorded(message: Message, key: str, entry: Entry) -> Existing:

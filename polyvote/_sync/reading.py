@@ -1,10 +1,17 @@
 """Read a source file together with its translation."""
 
+from codecs import BOM_UTF8
 from pathlib import Path
 from typing import NamedTuple
 
 from polyvote._documents.document import Document, of_lines
-from polyvote._documents.formats import format_of, read_content, read_document, read_file
+from polyvote._documents.formats import (
+    OFFICE_FORMATS,
+    format_of,
+    read_content,
+    read_document,
+    read_file,
+)
 from polyvote._documents.messages import with_messages
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.text_files import UNICODE, Encoding, decode_text, split_lines
@@ -43,6 +50,14 @@ class Files(NamedTuple):
             return [document]
         lines = of_lines(split_lines(decode_text(translated, name, encoding)))
         return [with_messages(lines), with_messages(document)]
+
+    def saved_like(self, content: bytes, earlier: bytes | None) -> bytes:
+        """With the line endings and byte order mark of the file that it replaces."""
+        if not earlier or self._format in OFFICE_FORMATS:
+            return content
+        if earlier.partition(b"\n")[0].endswith(b"\r"):
+            content = content.replace(b"\n", b"\r\n")
+        return BOM_UTF8 + content if earlier.startswith(BOM_UTF8) else content
 
     @property
     def _format(self) -> str:

@@ -28,15 +28,20 @@ class Origin(StrEnum):
     EDITED = "edited"  # a person, in the file or in a report
     FOUND = "found"  # it was there before `sync`
     FAILED = "failed"  # nowhere: it is the source's
+    OUTDATED = "outdated"  # an earlier source's translation, since the new one failed
 
     @property
     def is_reviewed(self) -> bool:
         return self in (Origin.APPROVED, Origin.EDITED)
 
     @property
+    def is_due(self) -> bool:
+        return self in (Origin.FAILED, Origin.OUTDATED)
+
+    @property
     def may_be_a_persons(self) -> bool:
         """Whether the file may be the only place that has these words."""
-        return self in (Origin.EDITED, Origin.FOUND)
+        return self in (Origin.EDITED, Origin.FOUND, Origin.OUTDATED)
 
 
 _ENTRY_LINE = re.compile(rf"({'|'.join(Origin)}) (\w+) (\S+) (\S+)(?: ({_STRING})| ([^\"].*))?")

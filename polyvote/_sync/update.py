@@ -34,6 +34,13 @@ class Update:
         self.is_current = comparison.is_current and not self._corrected
         if not self.is_current:
             comparison.require_no_loss()
+        for item in comparison.taken_on_trust():
+            assert item.existing
+            _log.warning(
+                "%s: taken as the translation of its source's new line %d",
+                self._place(item.existing),
+                item.message.line,
+            )
         needed = (unit for item in (*self._due, *self._corrected) for unit in item.message.units)
         self.units = [
             unit for unit in dict.fromkeys(needed) if not (review and review.has_given(unit))
@@ -64,10 +71,8 @@ class Update:
         source_name = record.name_of(self.files.source)
         self._settle(results)
         if self.is_current:
-            found = [item.existing.message if item.existing else None for item in self._items]
-            record.sections[record.name_of(self.files.target)] = self._comparison.section(
-                source_name, found
-            )
+            section = self._comparison.section(source_name, self._comparison.present_wordings())
+            record.sections[record.name_of(self.files.target)] = section
         else:
             content, wordings = self._comparison.written()
             if self.files.target_content() != self._comparison.content:
@@ -85,9 +90,13 @@ class Update:
             if item.is_changed and item.existing and item.existing.origin.may_be_a_persons:
                 new = self._new_wordings.get(item)
                 if new is None or item.origin is not None:
-                    now = f"; now {_words(new)!r}" if new else ""
                     was = _words(item.existing.message)
-                    yield f"{self._place(item.existing)}: its source changed: was {was!r}{now}"
+                    yield f"{self._place(item.existing)}: its source changed: was {was!r}{_now(new)}"
+        for item in self._corrected:
+            if item.existing and item.existing.origin.may_be_a_persons:
+                new, was = self._new_wordings.get(item), _words(item.existing.message)
+                if new is None or _words(new) != was:
+                    yield f"{self._place(item.existing)}: corrected: was {was!r}{_now(new)}"
         for each in self._comparison.gone:
             if each.origin.may_be_a_persons:
                 was = _words(each.message)
@@ -116,6 +125,8 @@ class Update:
         """Decide each message's wording: its units' translations, or what the file has."""
         failed = {unit for unit, result in results.items() if result.error}
         rewritten = {*self._due, *self._corrected}
+        # In gettext, a plural's forms are one entry, and have one mark.
+        corrected = {id(item.existing.message.entry) for item in self._corrected if item.existing}
         for item in self._items:
             units, existing = item.message.units, item.existing
             has_failed = item in rewritten and not failed.isdisjoint(units)
@@ -128,6 +139,14 @@ class Update:
                 item.message.entry = existing.message.entry
                 if has_failed or item not in rewritten:
                     item.message.kept = existing.message.wording
+                if has_failed and item.is_changed:
+                    item.message.needs_review = True
+                elif item.origin and id(existing.message.entry) in corrected:
+                    item.message.needs_review = False if item.origin.is_reviewed else None
+
+
+def _now(message: Message | None) -> str:
+    return f"; now {_words(message)!r}" if message else ""
 
 
 def _words(message: Message) -> str:

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import shutil
 import subprocess
 from random import Random
@@ -123,7 +124,8 @@ def test_a_failed_string_keeps_its_old_wording_and_stays_due(project):
     write_strings(project, STRINGS | {"out": "Take poison", "more": "More poison"})
     assert sync(project)[0] == 1
     assert (german(project)["out"], german(project)["more"]) == ("SIGN OUT", "More poison")
-    assert sync(project, "--check")[:2] == (1, "de: 1 new, 1 changed, 2 kept (0 reviewed)\n")
+    status, printed, _ = sync(project, "--check")
+    assert (status, printed.splitlines()[-1]) == (1, "de: 1 new, 1 changed, 2 kept (0 reviewed)")
 
 
 def test_a_correction_reaches_its_own_key_once_and_spares_a_colleagues_later_edit(project):
@@ -488,3 +490,128 @@ def test_a_slip_in_the_call_neither_replaces_a_file_nor_approves_it(project, arg
     assert list(map(project.read, ("en.json", "de.json", ".polyvote-sync"))) == before
     assert project.run("memory", "stats")[1].startswith("0 approved")
     assert project.run(*call, "--check")[0] == 0
+
+
+def test_a_list_that_a_person_has_kept_in_step_or_sorted_is_not_taken_for_edits(project):
+    write_strings(project, {"steps": ["One step", "Two steps"], "lands": ["Spain", "Wales"]})
+    sync(project)
+    steps = ["No step", "One step", "Two steps"]
+    write_strings(project, {"steps": steps, "lands": ["Spain", "Wales"]})
+    by_hand = {"steps": ["Null", "Ein Schritt", "TWO STEPS"], "lands": ["WALES", "SPAIN"]}
+    write_strings(project, by_hand, "locales/de.json")
+    assert sync(project)[:2] == (0, "de: 0 new, 0 changed, 5 kept (0 reviewed)\n")
+    assert german(project) == by_hand
+    assert project.run("memory", "stats")[1].startswith("0 approved")
+
+
+def test_a_no_break_space_is_an_edit(project):
+    write_strings(project, {"ask": "Ready ?"})
+    sync(project)
+    project.edit("locales/de.json", " ?", "\u202f?")
+    assert sync(project)[1] == "de: 0 new, 0 changed, 1 kept (1 reviewed)\n"
+
+
+@pytest.mark.parametrize("extension", ["yml", "md", "xlf", "xliff", "po"])
+def test_what_a_person_writes_for_a_failed_change_stays(project, extension):
+    source, target = f"en.{extension}", f"locales/de.{extension}"
+    project.write(source, MAKERS[extension]({"k1": "Do not take the pill."}))
+    sync(project, source=source)
+    project.edit(target, "DO NOT TAKE THE PILL.", "Keine Pille.")
+    finished = r"#, fuzzy\n|needs-review-translation|polyvote:needs-review"
+    project.write(target, re.sub(finished, "", project.read(target)))
+    sync(project, source=source)
+    project.edit(source, "pill", "poison")
+    for _ in range(2):
+        status, printed, _ = sync(project, source=source)
+        assert (status, "0 new, 1 changed" in printed) == (1, True)
+    assert extension in ("yml", "md") or re.search(finished, project.read(target))
+    project.edit(target, "Keine Pille.", "Kein Gift.")
+    assert (sync(project, source=source)[0], project.asked) == (0, [])
+    assert "Kein Gift." in project.run("memory", "search", "Do not take the poison.")[1]
+
+
+def test_an_accepted_page_still_shows_what_changes_next(project):
+    project.write("en.md", "One loaf.\n\nTwo cakes.\n")
+    sync(project, source="en.md")
+    project.write("en.md", "One big loaf.\n\nTwo cakes.\n\nThree pies.\n")
+    project.write("locales/de.md", "ONE LOAF.\n\nTWO CAKES.\n\nDrei Torten.\n")
+    assert sync(project, "--accept", source="en.md")[0] == 0
+    project.edit("en.md", "Three", "Four")
+    assert sync(project, source="en.md")[0] == 0
+    assert project.read("locales/de.md") == "ONE LOAF.\n\nTWO CAKES.\n\nFOUR PIES.\n"
+
+
+def test_accepting_a_page_does_not_pair_its_moved_paragraphs_by_their_places(project):
+    project.write("en.md", "One loaf.\n\nTwo cakes.\n")
+    sync(project, source="en.md")
+    project.write("locales/de.md", "TWO CAKES.\n\nONE LOAF.\n")
+    for flags in (["--accept"], ["--accept"], []):
+        assert sync(project, *flags, source="en.md")[0] == 0
+    project.edit("en.md", "One loaf", "No loaf")
+    assert sync(project, source="en.md")[0] == 1
+    assert project.read("locales/de.md") == "TWO CAKES.\n\nONE LOAF.\n"
+
+
+def test_a_paragraph_that_is_taken_as_a_new_ones_translation_is_named(project):
+    project.write("en.md", "One loaf.\n")
+    sync(project, source="en.md")
+    project.write("en.md", "One loaf.\n\nTwo cakes.\n")
+    project.write("locales/de.md", "ONE LOAF.\n\nVon Anna.\n")
+    status, _, said = sync(project, source="en.md")
+    assert (status, said.count("warning"), "de.md: line 3: taken as" in said) == (0, 1, True)
+
+
+def test_a_persons_words_that_a_correction_replaces_are_printed(project):
+    write_strings(project, STRINGS)
+    sync(project, "--report", "r.csv")
+    project.edit("locales/de.json", "SIGN OUT", "Abmelden")
+    sync(project)
+    correct(project, {"out": "Ausloggen"})
+    assert "out: corrected: was 'Abmelden'; now 'Ausloggen'" in sync(project)[1]
+
+
+def test_a_plural_is_finished_once_all_its_forms_are_corrected(project):
+    project.write("en.po", 'msgid "%d file"\nmsgid_plural "%d files"\nmsgstr[0] ""\nmsgstr[1] ""\n')
+    sync(project, "--report", "r.csv", source="en.po", to="ru")
+    forms = {"%d file[0]": "%d файл", "%d file[1]": "%d файла", "%d file[2]": "%d файлов"}
+    for count in (2, 3):
+        correct(project, dict(list(forms.items())[:count]))
+        sync(project, source="en.po", to="ru")
+        [entry] = polib.pofile("locales/ru.po")
+        assert entry.fuzzy == (count < 3)
+    assert list(entry.msgstr_plural.values()) == list(forms.values())
+
+
+@pytest.mark.parametrize(
+    ("extension", "old", "new"),
+    [
+        ("po", 'msgid "Sell', '# Ask Anna\nmsgid "Sell'),
+        ("po", "#: k2", '#~ msgid "Old"\n#~ msgstr "Ask Anna"\n\n#: k2'),
+        ("xlf", "Sell it.</source>", "Sell it.</source><note>Ask Anna</note>"),
+        ("xlf", "poison.</source>", "poison.</source><note>Ask Anna</note>"),
+        ("xlf", "it.</source>", "it.</source><alt-trans><target>Ask Anna</target></alt-trans>"),
+        ("xliff", '"k1">', '"k1"><notes><note>Ask Anna</note></notes>'),
+    ],
+)
+def test_a_catalogue_keeps_what_stands_beside_no_translation(project, extension, old, new):
+    source, target = f"en.{extension}", f"locales/de.{extension}"
+    project.write(source, MAKERS[extension]({"k1": "Sell it.", "k2": "No poison."}))
+    project.write(target, project.read(source))
+    project.edit(target, old, new)
+    for _ in range(2):
+        sync(project, source=source)
+        assert ("SELL IT." in project.read(target), project.read(target).count("Anna")) == (True, 1)
+
+
+def test_a_translation_keeps_its_line_endings_and_byte_order_mark(project):
+    def as_on_windows(name):
+        return project.write(name, "\ufeff" + project.read(name).replace("\n", "\r\n"))
+
+    write_strings(project, STRINGS)
+    sync(project)
+    target, *_ = map(as_on_windows, ("locales/de.json", "en.json", RECORD))
+    assert sync(project, "--check")[0] == 0
+    before = target.read_bytes()
+    project.edit("en.json", "the file", "it")
+    assert sync(project)[1] == "de: 0 new, 1 changed, 2 kept (0 reviewed)\n"
+    assert target.read_bytes() == before.replace(b"THE FILE", b"IT")
