@@ -91,7 +91,7 @@ class _Translation:
     def recall(self, memory: FileMemory) -> None:
         """Use what was approved for each unit's own key, which a request cannot name."""
         for unit in self.units:
-            if approved := memory.fitting(unit.text, self._names.get(unit, Name(""))):
+            if approved := memory.general(unit.text, self._names.get(unit, Name(""))):
                 apply_approval(unit, approved)
         self.units = [unit for unit in self.units if not unit.is_approved]
         self.tally.add_approved(len(self._document.units) - len(self.units))

@@ -35,8 +35,10 @@ class FileMemory(NamedTuple):
         return self._found(text, {*self._of_corrections(name), self._of_edits(name)})
 
     def general(self, text: str, name: Name) -> str | None:
-        """The latest approval that was not made for another message."""
-        return self._found(text, {"", context_of(*name), name.context})
+        """The latest approval that was not made for another message, or for a file of `sync`."""
+        contexts = {"", context_of(*name), name.context}
+        contexts.add(correction_context("", name.context, name.key))
+        return self.memory.exact(text, self.pair, self.scope, only=contexts)
 
     def fitting(self, text: str, name: Name) -> str | None:
         """The approval that suits this message best, unless all are for other messages."""
@@ -52,4 +54,7 @@ class FileMemory(NamedTuple):
         return " ".join(filter(None, ("edited:", self.file, name.context, name.key)))
 
     def _found(self, text: str, contexts: set[str]) -> str | None:
-        return self.memory.exact(text, self.pair, self.scope, only=contexts)
+        """Another scope's file is another file, even under the same name."""
+        return self.memory.exact(
+            text, self.pair, self.scope, only=contexts, sees_default_scope=False
+        )

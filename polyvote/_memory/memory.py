@@ -85,12 +85,14 @@ class Memory(ABC):
         text: str,
         pair: Pair,
         scope: str | None = None,
-        context: str = "",
         *,
         only: Collection[str] | None = None,
+        sees_default_scope: bool = True,
     ) -> str | None:
         """The approved translation with the text's own tags, if their places are known."""
-        fit = Matcher(self.index).exact(text, pair, scope, context, only=only)
+        fit = Matcher(self.index).exact(
+            text, pair, scope, only=only, sees_default_scope=sees_default_scope
+        )
         return fit.text if fit and not fit.has_guessed_tags else None
 
     def near(

@@ -54,18 +54,18 @@ class Matcher:
         text: str,
         pair: Pair,
         scope: str | None,
-        context: str = "",
         *,
         only: Collection[str] | None = None,
+        sees_default_scope: bool = True,
     ) -> Fitted | None:
         """The latest approved translation of these words, with the text's own tags.
 
         With `only`, an approval must have one of those contexts.
         """
         wording = Wording.of(text)
-        for visible in visible_from(scope):
+        for visible in visible_from(scope) if sees_default_scope else (scope,):
             guess = None
-            for approval in self._best_first(visible, wording, pair, context):
+            for approval in self._best_first(visible, wording, pair):
                 if approval.format != "text" or not (only is None or approval.context in only):
                     continue
                 fit = fitted(wording, approval.text, approval.translation)
@@ -80,7 +80,7 @@ class Matcher:
         """The translation of HTML that was approved as it stands, and not unit by unit."""
         wording = Wording.of(html)
         for visible in visible_from(scope):
-            for approval in self._best_first(visible, wording, pair, ""):
+            for approval in self._best_first(visible, wording, pair):
                 if approval.format == "html" and approval.text == normalised(html):
                     return approval.translation
         return None
@@ -106,23 +106,16 @@ class Matcher:
                 if is_short and is_for_pair and approval.format == "text":
                     yield approval
 
-    def _best_first(
-        self, scope: str | None, wording: Wording, pair: Pair, context: str
-    ) -> list[Approval]:
-        """Those for the very target, then those that are for no other context, then the latest."""
+    def _best_first(self, scope: str | None, wording: Wording, pair: Pair) -> list[Approval]:
+        """Those for the very target before those for a broader one, and the latest first."""
         digest = wording.digest
         approvals = self._index.with_words(scope, digest)
         for key, approval in self._unsaved.get(slot_of(scope, digest), {}).items():
             approvals.pop(key, None)
             approvals[key] = approval
         serving = [each for each in approvals.values() if distance(each.pair, pair) is not None]
-
-        def rank(approval: Approval) -> tuple[int | None, bool]:
-            is_for_another = bool(context) and approval.context not in ("", context)
-            return distance(approval.pair, pair), is_for_another
-
         serving.reverse()
-        return sorted(serving, key=rank)
+        return sorted(serving, key=lambda each: distance(each.pair, pair) or 0)
 
 
 def visible_from(scope: str | None) -> tuple[str | None, ...]:
