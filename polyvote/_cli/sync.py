@@ -175,7 +175,7 @@ class _Run:
                     "%s is left alone: %s; its source has not changed", files.target, error
                 )
             else:
-                remedy = "bring it up to date by hand and run sync --accept, or delete it"
+                remedy = "bring it up to date by hand and run sync --accept, or move it away"
                 self._leave_alone(f"{files.target}: {error}; {remedy}")
             return None
         if comparison.would_keep_little and self._record.has_another_source(files):

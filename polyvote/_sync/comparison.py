@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from polyvote._documents.document import Document, Message
 from polyvote._documents.formats import read_content
-from polyvote._documents.messages import Name, digest, names_of
+from polyvote._documents.messages import Name, digest, names_by_unit, names_of
 from polyvote._sync.frame import foreign_words, frame_digest, frame_of
 from polyvote._sync.matching import (
     NO_WORDING,
@@ -86,7 +86,10 @@ class Comparison:
         pairs = paired(messages, existing)
         if not self._entries:
             _mark_copies_of_the_source(pairs)
-        for message, name in zip(messages, names_of(messages), strict=True):
+        first_names = names_by_unit(messages)
+        for message, own_name in zip(messages, names_of(messages), strict=True):
+            # The cues of one sentence have one row in a report.
+            name = first_names[message.units[0]] if message.units and not message.key else own_name
             item = Item(message, name, pairs.get(message), None)
             if item.existing and not item.is_changed and not item.existing.origin.is_due:
                 item.origin = item.existing.origin

@@ -52,7 +52,12 @@ def source_digest(message: Message) -> str:
 def wording_digest(message: Message) -> str:
     if message.wording is None:
         return NO_WORDING
-    return digest(_LAYOUT.sub(" ", normalised(message.wording)))
+    return digest(unwrapped(message.wording))
+
+
+def unwrapped(text: str) -> str:
+    """The same however a format, or a formatter, has broken the text into lines."""
+    return _LAYOUT.sub(" ", normalised(text))
 
 
 def keys_of(messages: Sequence[Message]) -> list[str]:

@@ -1,7 +1,8 @@
 """What `sync` last saw in each translated file. It holds keys and digests, and is committed.
 
 A message's line changes only when that message does, and lines keep the source's order with a blank
-one between them. So two branches conflict here only where their sources or translations do.
+one between them. So two branches conflict here only where their sources or translations do,
+or where each adds a file. The union of both sides can be read.
 """
 
 import json
@@ -115,7 +116,7 @@ def _read_line(line: str, sections: dict[str, Section], target: str | None) -> s
     elif target is not None and line.startswith("end "):
         sections[target] = sections[target]._replace(end=line.removeprefix("end "))
     elif _CONFLICT.match(line):
-        raise ValueError("a merge conflict; keep the lines that go with the translations you kept")
+        raise ValueError("a merge conflict; keep the lines of both sides, without the markers")
     elif line and not line.startswith("#"):
         raise ValueError("this is not a line that sync writes; restore the file")
     return target

@@ -1,15 +1,16 @@
 """Carry people's work both ways: a file's edits to the memory, and approvals into the file."""
 
 import logging
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from polyvote._documents.document import Line
-from polyvote._documents.messages import paired_texts
+from polyvote._documents.document import Line, Message
+from polyvote._documents.messages import Name, paired_texts
 from polyvote._documents.results import apply_approval
 from polyvote._memory.documents import FileMemory
 from polyvote._sync.comparison import Item
+from polyvote._sync.matching import Existing, unwrapped
 from polyvote._sync.record import Origin
 from polyvote_schemas.approvals import Approval
 from polyvote_text.markup.unit import Unit
@@ -30,6 +31,11 @@ class Review:
         self._given: dict[Unit | Line, str] = {}
         keyed = (item.message for item in items if item.message.key)
         self._uses = Counter(unit.text for message in keyed for unit in message.units)
+        # The cues of one sentence share a name, and are kept or replaced together.
+        self._parts: dict[Name, list[Existing]] = defaultdict(list)
+        for item in items:
+            if item.existing:
+                self._parts[item.name].append(item.existing)
         for item in items:
             if item.origin is None:
                 self._recall(item)
@@ -49,7 +55,10 @@ class Review:
 
     def _recall(self, item: Item) -> None:
         for unit in item.message.units:
-            if unit not in self._given and (approved := self._memory.fitting(unit.text, item.name)):
+            approved = self._memory.fitting(unit.text, item.name)
+            if approved and unit in self._given:
+                self.has_more |= approved != self._given[unit]
+            elif approved:
                 apply_approval(unit, approved)
                 self._given[unit] = approved
 
@@ -57,27 +66,48 @@ class Review:
         assert item.existing
         units, present = item.message.units, present_translations(item)
         corrections = [self._memory.new_correction(unit.text, item.name) for unit in units]
-        if item.existing.is_newly_edited and any(corrections):
-            _log.warning(
-                "%s: %s keeps its edit, not the report's correction", self._path, _shown(item)
-            )
-        if item.existing.is_newly_edited or (origin.may_be_a_persons and not any(corrections)):
+        parts = self._parts[item.name]
+        if any(part.is_newly_edited for part in parts):
+            if item.existing.is_newly_edited and origin == Origin.EDITED:
+                self._keep_edit(item, corrections, present)
+            return
+        may_be_a_persons = origin.may_be_a_persons or any(
+            part.origin.may_be_a_persons for part in parts
+        )
+        if may_be_a_persons and not any(corrections):
             if origin == Origin.EDITED:
                 self._note_edits(item, present)
             return
         approved = corrections
-        if not origin.may_be_a_persons:
+        if not may_be_a_persons:
             approved = [
                 own or self._approved(unit, item)
                 for own, unit in zip(corrections, units, strict=True)
             ]
         wanted = [new or old for new, old in zip(approved, present, strict=True)]
+        differs = all(present) and any(
+            unwrapped(new or "") != unwrapped(old or "")
+            for new, old in zip(wanted, present, strict=True)
+        )
         if any(corrections):
             self._replace(item, wanted, Origin.EDITED)
-        elif all(approved) and (origin != Origin.APPROVED or (all(present) and wanted != present)):
+        elif all(approved) and (origin != Origin.APPROVED or differs):
             self._replace(item, wanted, Origin.APPROVED)
-        elif any(approved) and all(present) and wanted != present:
+        elif any(approved) and differs:
             self._replace(item, wanted, origin)
+
+    def _keep_edit(
+        self, item: Item, corrections: list[str | None], present: list[str | None]
+    ) -> None:
+        if any(corrections):
+            _log.warning(
+                "%s: %s keeps its edit, not the report's correction", self._path, _shown(item)
+            )
+            # They are spent, even if the edit cannot be approved in their place.
+            self._note_edits(item, corrections)
+        parts = [part.message for part in self._parts[item.name]]
+        is_spread = len(parts) > 1 and len(present) == 1
+        self._note_edits(item, [_sentence_of(parts)] if is_spread else present)
 
     def _approved(self, unit: Unit | Line, item: Item) -> str | None:
         """Where two keys have one text, it may mean two things, and neither takes the other's."""
@@ -136,6 +166,13 @@ def present_translations(item: Item) -> list[str | None]:
     if found and is_cut_from_its_wording and is_whole and (pairs := paired_texts(source, found)):
         return [translation for _, translation in pairs]
     return [None] * len(source.units)
+
+
+def _sentence_of(cues: list[Message]) -> str | None:
+    """Their words as one text, unless they have markup or run on into other cues."""
+    words = " ".join(cue.wording or "" for cue in cues).split()
+    units = dict.fromkeys(unit for cue in cues for unit in cue.units)
+    return " ".join(words) if words == " ".join(unit.text for unit in units).split() else None
 
 
 def _shown(item: Item) -> str:

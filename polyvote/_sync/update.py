@@ -49,7 +49,9 @@ class Update:
 
     @property
     def has_more_corrections(self) -> bool:
-        return bool(self._review and self._review.has_more and not self.is_current)
+        """Whether another pass is worth making. It is not after one that changed nothing."""
+        has_more = self._review is not None and self._review.has_more
+        return has_more and self.files.target_content() != self._comparison.content
 
     def counts(self) -> Counter[str]:
         counts: Counter[str] = Counter(corrected=len(self._corrected))
@@ -86,17 +88,14 @@ class Update:
 
     def replaced_words(self) -> Iterator[str]:
         """A line for each wording that may be a person's, and does not stay in the file."""
-        for item in self._due:
-            if item.is_changed and item.existing and item.existing.origin.may_be_a_persons:
-                new = self._new_wordings.get(item)
-                if new is None or item.origin is not None:
-                    was = _words(item.existing.message)
-                    yield f"{self._place(item.existing)}: its source changed: was {was!r}{_now(new)}"
-        for item in self._corrected:
-            if item.existing and item.existing.origin.may_be_a_persons:
-                new, was = self._new_wordings.get(item), _words(item.existing.message)
-                if new is None or _words(new) != was:
-                    yield f"{self._place(item.existing)}: corrected: was {was!r}{_now(new)}"
+        changed = [item for item in self._due if item.is_changed]
+        for items, why in ((changed, "its source changed"), (self._corrected, "corrected")):
+            for item in items:
+                if item.existing and item.existing.origin.may_be_a_persons:
+                    new, was = self._new_wordings.get(item), _words(item.existing.message)
+                    if new is None or _words(new) != was:
+                        now = f"; now {_words(new)!r}" if new else ""
+                        yield f"{self._place(item.existing)}: {why}: was {was!r}{now}"
         for each in self._comparison.gone:
             if each.origin.may_be_a_persons:
                 was = _words(each.message)
@@ -143,10 +142,6 @@ class Update:
                     item.message.needs_review = True
                 elif item.origin and id(existing.message.entry) in corrected:
                     item.message.needs_review = False if item.origin.is_reviewed else None
-
-
-def _now(message: Message | None) -> str:
-    return f"; now {_words(message)!r}" if message else ""
 
 
 def _words(message: Message) -> str:

@@ -425,6 +425,29 @@ def test_the_records_of_two_branches_merge(project):
     assert sync(project, "--check", source="en.md")[:2] == (0, line)
 
 
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def test_the_union_of_records_that_conflict_is_a_good_record(project):
+    call = "sync", "docs", "--from", "en", "--to", "de", "-o", "locales/{lang}"
+    branches = {
+        "base": {"a.md": "One loaf.", "a.json": '{"k": "Open"}'},
+        "theirs": {"a.md": "Ten loaves.", "a.json": '{"k": "Shut"}', "b.md": "Cake.\n\nPie."},
+        "ours": {"a.md": "No loaf.", "a.json": '{"k": "Ajar"}', "c.md": "Bun.\n\nRoll."},
+    }
+    for branch, files in branches.items():
+        for folder in ("docs", "locales"):
+            shutil.rmtree(project.folder / folder, ignore_errors=True)
+        for name, text in files.items():
+            project.write(f"docs/{name}", f"{text}\n")
+        project.run(*call)
+        project.write(branch, project.read(RECORD))
+    merge = "git", "merge-file", "-p", "--union", "ours", "base", "theirs"
+    project.write(RECORD, subprocess.check_output(merge))
+    project.write("docs/b.md", "Cake.\n\nPie.\n")
+    project.write("locales/de/b.md", "CAKE.\n\nPIE.\n")
+    assert project.run(*call) == (0, "de: 0 new, 0 changed, 6 kept (0 reviewed)\n", "")
+    assert project.read(RECORD).count("\nmachine ") == 6
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_whatever_happens_to_a_page_each_edit_stays_with_its_paragraph(project, seed):
     random = Random(seed)
@@ -615,3 +638,94 @@ def test_a_translation_keeps_its_line_endings_and_byte_order_mark(project):
     project.edit("en.json", "the file", "it")
     assert sync(project)[1] == "de: 0 new, 1 changed, 2 kept (0 reviewed)\n"
     assert target.read_bytes() == before.replace(b"THE FILE", b"IT")
+
+
+def _cues(first, second):
+    return MAKERS["srt"]({"k1": first, "k2": second})
+
+
+def test_a_sentence_across_cues_is_corrected_whole(project):
+    project.write("en.srt", _cues("We bake bread", "and sell it."))
+    project.write("locales/de.srt", _cues("Alte Worte", "Von gestern."))
+    sync(project, "--report", "r.csv", source="en.srt")
+    [row] = csv.DictReader(io.StringIO(project.read("r.csv")))
+    correct(project, {row["key"]: "Wir backen Brot und bieten es an."})
+    sync(project, source="en.srt")
+    assert project.read("locales/de.srt") == _cues("Wir backen Brot und", "bieten es an.")
+
+
+def test_an_edited_cue_keeps_its_whole_sentence_and_approves_it(project):
+    project.write("en.srt", _cues("We bake bread", "and sell it."))
+    sync(project, source="en.srt")
+    project.edit("locales/de.srt", "AND SELL IT.", "und mehr.")
+    sync(project, source="en.srt")
+    assert "\tWE BAKE BREAD und mehr.\n" in project.run("memory", "search", "bake")[1]
+    project.write("tm.csv", "en,de\nWe bake bread and sell it.,Es gibt Brot zu kaufen.\n")
+    project.run("memory", "import", "tm.csv")
+    sync(project, source="en.srt")
+    assert project.read("locales/de.srt") == _cues("WE BAKE BREAD", "und mehr.")
+
+
+def test_an_edit_that_cannot_be_approved_still_outlasts_a_correction(project):
+    write_strings(project, STRINGS)
+    sync(project, "--report", "r.csv")
+    correct(project, {"hello": "Hallo {name}"})
+    project.edit("locales/de.json", "HELLO {name}", "Guten Tag")
+    assert "kept, but not approved" in sync(project)[2]
+    sync(project)
+    assert german(project)["hello"] == "Guten Tag"
+
+
+def test_a_deleted_file_gets_back_each_plural_forms_own_edit(project):
+    write_strings(project, {"n_one": "{count} file", "n_other": "{count} files"})
+    sync(project, to="ru")
+    forms = {f"n_{form}": f"{{count}} {form}" for form in ("one", "few", "many", "other")}
+    target = project.write("locales/ru.json", json.dumps(forms))
+    sync(project, to="ru")
+    target.unlink()
+    sync(project, to="ru")
+    assert json.loads(target.read_text()) == forms
+
+
+def test_the_default_scopes_correction_is_not_for_a_customers_file_of_that_name(project):
+    write_strings(project, STRINGS)
+    sync(project, "--report", "r.csv")
+    correct(project, {"out": "Abmelden", "save": "Sichern"})
+    shutil.rmtree(project.folder / "locales")
+    write_strings(project, {"out": "Tschüss"}, "locales/de.json")
+    project.write("tm.csv", "en,de\nSave the file,Ablegen\n")
+    project.run("memory", "import", "tm.csv", "--scope", "acme")
+    for _ in range(2):
+        sync(project, "--scope", "acme")
+        assert (german(project)["out"], german(project)["save"]) == ("Tschüss", "Ablegen")
+
+
+def test_a_later_approval_replaces_a_correction_in_translate(project):
+    write_strings(project, {"verb": "Open", "state": "Open"})
+    call = "translate", "en.json", "--from", "en", "--to", "de"
+    project.run(*call, "--report", "r.csv")
+    correct(project, {"verb": "Öffnen", "state": "Offen"})
+    assert json.loads(project.run(*call)[1]) == {"verb": "Öffnen", "state": "Offen"}
+    project.write("tm.csv", "en,de\nOpen,Auf\n")
+    project.run("memory", "import", "tm.csv")
+    assert json.loads(project.run(*call)[1]) == {"verb": "Auf", "state": "Auf"}
+
+
+def test_an_approval_with_a_line_break_is_written_once(project):
+    write_strings(project, STRINGS)
+    sync(project)
+    project.write("tm.csv", 'en,de\nSign out,"Jetzt\nabmelden"\n')
+    project.run("memory", "import", "tm.csv")
+    assert ["corrected" in sync(project)[1] for _ in range(2)] == [True, False]
+
+
+def test_a_reviewers_tracked_change_outlives_a_change_of_the_source(project):
+    project.write("en.docx", word_file(run("Bake the bread."), run("Sell it.")))
+    sync(project, source="en.docx")
+    removed = '<w:del w:id="1" w:author="A"><w:r><w:delText>BAKE</w:delText></w:r></w:del>'
+    tracked = f'{removed}<w:ins w:id="2" w:author="A">{run("Backe")}</w:ins>{run(" das Brot.")}'
+    project.write("locales/de.docx", word_file(tracked, run("SELL IT.")))
+    project.write("en.docx", word_file(run("Bake the bread."), run("Sell it now.")))
+    assert sync(project, source="en.docx")[0] == 0
+    texts = [each.text for each in docx.Document("locales/de.docx").paragraphs]
+    assert texts == ["Backe das Brot.", "SELL IT NOW."]
