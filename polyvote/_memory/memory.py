@@ -75,17 +75,24 @@ class Memory(ABC):
             erased += len(keys)
         return Forgotten(erased, self._finish_erasing(Erasure(scope, digests)))
 
+    def holds(self, approval: Approval) -> bool:
+        """Whether this very approval is stored, under its context."""
+        stored = self.index.with_words(approval.scope, words_digest(approval.text))
+        return checked(approval) in stored.values()
+
     def exact(
         self,
         text: str,
         pair: Pair,
         scope: str | None = None,
-        context: str = "",
         *,
         only: Collection[str] | None = None,
+        sees_default_scope: bool = True,
     ) -> str | None:
         """The approved translation with the text's own tags, if their places are known."""
-        fit = Matcher(self.index).exact(text, pair, scope, context, only=only)
+        fit = Matcher(self.index).exact(
+            text, pair, scope, only=only, sees_default_scope=sees_default_scope
+        )
         return fit.text if fit and not fit.has_guessed_tags else None
 
     def near(

@@ -1,7 +1,8 @@
 """What `sync` last saw in each translated file. It holds keys and digests, and is committed.
 
 A message's line changes only when that message does, and lines keep the source's order with a blank
-one between them. So two branches conflict here only where their sources or translations do.
+one between them. So two branches conflict here only where their sources or translations do,
+or where each adds a file. The union of both sides can be read.
 """
 
 import json
@@ -16,7 +17,7 @@ FORMAT = 1
 _HEAD = "# Written by `polyvote sync`, to tell what has changed. Commit it with the translations."
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _FORMAT_LINE = re.compile(r"format (\d{1,6})")
-_FILE_LINE = re.compile(rf"file ({_STRING}) (\S+) from ({_STRING})")
+_FILE_LINE = re.compile(rf"file ({_STRING}) (\S+) from ({_STRING})(?: scope ({_STRING}))?")
 _CONFLICT = re.compile(r"<{7}|={7}|>{7}|\|{7}")
 
 
@@ -28,15 +29,20 @@ class Origin(StrEnum):
     EDITED = "edited"  # a person, in the file or in a report
     FOUND = "found"  # it was there before `sync`
     FAILED = "failed"  # nowhere: it is the source's
+    OUTDATED = "outdated"  # an earlier source's translation, since the new one failed
 
     @property
     def is_reviewed(self) -> bool:
         return self in (Origin.APPROVED, Origin.EDITED)
 
     @property
+    def is_due(self) -> bool:
+        return self in (Origin.FAILED, Origin.OUTDATED)
+
+    @property
     def may_be_a_persons(self) -> bool:
         """Whether the file may be the only place that has these words."""
-        return self in (Origin.EDITED, Origin.FOUND)
+        return self in (Origin.EDITED, Origin.FOUND, Origin.OUTDATED)
 
 
 _ENTRY_LINE = re.compile(rf"({'|'.join(Origin)}) (\w+) (\S+) (\S+)(?: ({_STRING})| ([^\"].*))?")
@@ -60,12 +66,14 @@ class Section(NamedTuple):
     source: str
     entries: list[Entry]
     end: str = "-"
+    scope: str | None = None
 
 
 def written_record(sections: Mapping[str, Section]) -> str:
     lines = [f"{_HEAD}\nformat {FORMAT}"]
     for target, section in sorted(sections.items()):
-        lines.append(f"file {_quoted(target)} {section.language} from {_quoted(section.source)}")
+        file = f"file {_quoted(target)} {section.language} from {_quoted(section.source)}"
+        lines.append(f"{file} scope {_quoted(section.scope)}" if section.scope else file)
         lines += map(_line, section.entries)
         lines.append(f"end {section.end}")
     return "\n\n".join(lines) + "\n"
@@ -99,7 +107,8 @@ def _read_line(line: str, sections: dict[str, Section], target: str | None) -> s
             raise ValueError(f"it has format {found[1]}, which is a later release's")
     elif found := _FILE_LINE.fullmatch(line):
         target = str(json.loads(found[1]))
-        sections.setdefault(target, Section(found[2], json.loads(found[3]), []))
+        scope = json.loads(found[4] or "null")
+        sections.setdefault(target, Section(found[2], json.loads(found[3]), [], scope=scope))
     elif target is not None and (found := _ENTRY_LINE.fullmatch(line)):
         origin, source, wording, frame, key, kind = found.groups()
         entry = Entry(Origin(origin), source, wording, frame, json.loads(key or '""'), kind or "")
@@ -107,7 +116,7 @@ def _read_line(line: str, sections: dict[str, Section], target: str | None) -> s
     elif target is not None and line.startswith("end "):
         sections[target] = sections[target]._replace(end=line.removeprefix("end "))
     elif _CONFLICT.match(line):
-        raise ValueError("a merge conflict; keep the lines that go with the translations you kept")
+        raise ValueError("a merge conflict; keep the lines of both sides, without the markers")
     elif line and not line.startswith("#"):
         raise ValueError("this is not a line that sync writes; restore the file")
     return target

@@ -34,6 +34,13 @@ class Update:
         self.is_current = comparison.is_current and not self._corrected
         if not self.is_current:
             comparison.require_no_loss()
+        for item in comparison.taken_on_trust():
+            assert item.existing
+            _log.warning(
+                "%s: taken as the translation of its source's new line %d",
+                self._place(item.existing),
+                item.message.line,
+            )
         needed = (unit for item in (*self._due, *self._corrected) for unit in item.message.units)
         self.units = [
             unit for unit in dict.fromkeys(needed) if not (review and review.has_given(unit))
@@ -42,7 +49,9 @@ class Update:
 
     @property
     def has_more_corrections(self) -> bool:
-        return bool(self._review and self._review.has_more and not self.is_current)
+        """Whether another pass is worth making. It is not after one that changed nothing."""
+        has_more = self._review is not None and self._review.has_more
+        return has_more and self.files.target_content() != self._comparison.content
 
     def counts(self) -> Counter[str]:
         counts: Counter[str] = Counter(corrected=len(self._corrected))
@@ -64,10 +73,8 @@ class Update:
         source_name = record.name_of(self.files.source)
         self._settle(results)
         if self.is_current:
-            found = [item.existing.message if item.existing else None for item in self._items]
-            record.sections[record.name_of(self.files.target)] = self._comparison.section(
-                source_name, found
-            )
+            section = self._comparison.section(source_name, self._comparison.present_wordings())
+            record.sections[record.name_of(self.files.target)] = section
         else:
             content, wordings = self._comparison.written()
             if self.files.target_content() != self._comparison.content:
@@ -81,13 +88,14 @@ class Update:
 
     def replaced_words(self) -> Iterator[str]:
         """A line for each wording that may be a person's, and does not stay in the file."""
-        for item in self._due:
-            if item.is_changed and item.existing and item.existing.origin.may_be_a_persons:
-                new = self._new_wordings.get(item)
-                if new is None or item.origin is not None:
-                    now = f"; now {_words(new)!r}" if new else ""
-                    was = _words(item.existing.message)
-                    yield f"{self._place(item.existing)}: its source changed: was {was!r}{now}"
+        changed = [item for item in self._due if item.is_changed]
+        for items, why in ((changed, "its source changed"), (self._corrected, "corrected")):
+            for item in items:
+                if item.existing and item.existing.origin.may_be_a_persons:
+                    new, was = self._new_wordings.get(item), _words(item.existing.message)
+                    if new is None or _words(new) != was:
+                        now = f"; now {_words(new)!r}" if new else ""
+                        yield f"{self._place(item.existing)}: {why}: was {was!r}{now}"
         for each in self._comparison.gone:
             if each.origin.may_be_a_persons:
                 was = _words(each.message)
@@ -116,6 +124,8 @@ class Update:
         """Decide each message's wording: its units' translations, or what the file has."""
         failed = {unit for unit, result in results.items() if result.error}
         rewritten = {*self._due, *self._corrected}
+        # In gettext, a plural's forms are one entry, and have one mark.
+        corrected = {id(item.existing.message.entry) for item in self._corrected if item.existing}
         for item in self._items:
             units, existing = item.message.units, item.existing
             has_failed = item in rewritten and not failed.isdisjoint(units)
@@ -128,6 +138,10 @@ class Update:
                 item.message.entry = existing.message.entry
                 if has_failed or item not in rewritten:
                     item.message.kept = existing.message.wording
+                if has_failed and item.is_changed:
+                    item.message.needs_review = True
+                elif item.origin and id(existing.message.entry) in corrected:
+                    item.message.needs_review = False if item.origin.is_reviewed else None
 
 
 def _words(message: Message) -> str:

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import shutil
 import subprocess
 from random import Random
@@ -123,7 +124,8 @@ def test_a_failed_string_keeps_its_old_wording_and_stays_due(project):
     write_strings(project, STRINGS | {"out": "Take poison", "more": "More poison"})
     assert sync(project)[0] == 1
     assert (german(project)["out"], german(project)["more"]) == ("SIGN OUT", "More poison")
-    assert sync(project, "--check")[:2] == (1, "de: 1 new, 1 changed, 2 kept (0 reviewed)\n")
+    status, printed, _ = sync(project, "--check")
+    assert (status, printed.splitlines()[-1]) == (1, "de: 1 new, 1 changed, 2 kept (0 reviewed)")
 
 
 def test_a_correction_reaches_its_own_key_once_and_spares_a_colleagues_later_edit(project):
@@ -137,6 +139,58 @@ def test_a_correction_reaches_its_own_key_once_and_spares_a_colleagues_later_edi
     sync(project, "-e", "other.toml")
     assert sync(project)[1] == "de: 0 new, 0 changed, 3 kept (2 reviewed)\n"
     assert german(project)["verb"] == "Aufmachen"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_a_report_is_not_replaced_until_its_corrections_are_imported(project, encoding):
+    write_strings(project, STRINGS)
+    sync(project, "--report", "r.csv")
+    filled = project.read("r.csv").removeprefix("\ufeff").replace(",out,,", ",out,Tschüss,")
+    report = project.write("r.csv", filled.encode(encoding))
+    translate = "translate", "en.json", "--from", "en", "--to", "de", "--report", "r.csv"
+    for status, _, said in (sync(project, "--report", "r.csv"), project.run(*translate)):
+        assert (status, "corrections that are not in the memory" in said) == (2, True)
+    assert report.read_bytes() == filled.encode(encoding)
+    project.run("memory", "import", "r.csv", "--encoding", encoding)
+    assert (sync(project, "--report", "r.csv")[0], german(project)["out"]) == (0, "Tschüss")
+
+
+def test_a_report_is_no_page_of_its_folder(project):
+    page = project.write("docs/a.txt", "A page.\n")
+    call = "sync", "docs", "--from", "en", "--to", "de", "-o", "out/{lang}", "--report"
+    assert [project.run(*call, name)[0] for name in (page, "out/de/a.txt", "docs/r.csv")] == [
+        2,
+        2,
+        0,
+    ]
+    assert page.read_text() == "A page.\n"
+
+
+def test_a_reports_corrections_stay_in_its_scope(project):
+    write_strings(project, STRINGS)
+    sync(project, "--report", "r.csv", "--scope", "acme")
+    correct(project, {"out": "Geheim"})
+    assert project.run("memory", "import", "r.csv", "--scope", "other")[0] == 2
+    for flags in ([], ["--scope", "other"]):
+        assert "Geheim" not in project.run("memory", "export", *flags)[1]
+    sync(project, "--scope", "acme")
+    assert german(project)["out"] == "Geheim"
+
+
+@pytest.mark.parametrize(
+    ("key", "text"),
+    [("4930506384627295710", "True"), ("007", "May 5"), ("1.10", "'-v' is loud"), ("'1.0", "Go")],
+)
+def test_what_names_a_unit_is_kept_from_a_spreadsheets_conversions(project, key, text):
+    write_strings(project, {key: text, "12": "Twelve eggs"})
+    write_strings(project, {key: "Alt", "12": "Eier"}, "locales/de.json")
+    sync(project, "--report", "r.csv")
+    rows = csv.DictReader(io.StringIO(project.read("r.csv")))
+    assert {row["key"] for row in rows} == {f"'{key}", "12"}
+    assert text == "Go" or f"'{text}" in project.read("r.csv")
+    correct(project, {f"'{key}": "Neu"})
+    sync(project)
+    assert german(project) == {key: "Neu", "12": "Eier"}
 
 
 def test_plural_forms_of_one_source_take_their_own_corrections(project):
@@ -371,6 +425,29 @@ def test_the_records_of_two_branches_merge(project):
     assert sync(project, "--check", source="en.md")[:2] == (0, line)
 
 
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def test_the_union_of_records_that_conflict_is_a_good_record(project):
+    call = "sync", "docs", "--from", "en", "--to", "de", "-o", "locales/{lang}"
+    branches = {
+        "base": {"a.md": "One loaf.", "a.json": '{"k": "Open"}'},
+        "theirs": {"a.md": "Ten loaves.", "a.json": '{"k": "Shut"}', "b.md": "Cake.\n\nPie."},
+        "ours": {"a.md": "No loaf.", "a.json": '{"k": "Ajar"}', "c.md": "Bun.\n\nRoll."},
+    }
+    for branch, files in branches.items():
+        for folder in ("docs", "locales"):
+            shutil.rmtree(project.folder / folder, ignore_errors=True)
+        for name, text in files.items():
+            project.write(f"docs/{name}", f"{text}\n")
+        project.run(*call)
+        project.write(branch, project.read(RECORD))
+    merge = "git", "merge-file", "-p", "--union", "ours", "base", "theirs"
+    project.write(RECORD, subprocess.check_output(merge))
+    project.write("docs/b.md", "Cake.\n\nPie.\n")
+    project.write("locales/de/b.md", "CAKE.\n\nPIE.\n")
+    assert project.run(*call) == (0, "de: 0 new, 0 changed, 6 kept (0 reviewed)\n", "")
+    assert project.read(RECORD).count("\nmachine ") == 6
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_whatever_happens_to_a_page_each_edit_stays_with_its_paragraph(project, seed):
     random = Random(seed)
@@ -413,3 +490,242 @@ def test_a_broken_translation_or_record_is_named_and_not_replaced(project):
     assert project.read("locales/de.json") == '{"out": "Abmelden",'
     project.write(RECORD, "<<<<<<< HEAD\n" + project.read(RECORD))
     assert "line 1: a merge conflict" in sync(project)[2]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("en.json --from en --to fr -o de.json --scope acme", "de.json is in de, not fr"),
+        ("de.json --from de --to en -o en.json --scope acme", "en.json is the source of de.json"),
+        ("menu.json --from en --to de -o de.json --scope acme", "it translates another file"),
+        ("en.json --from en --to de -o de.json", "of the scope 'acme'"),
+    ],
+)
+def test_a_slip_in_the_call_neither_replaces_a_file_nor_approves_it(project, arguments, cause):
+    write_strings(project, STRINGS)
+    write_strings(project, {"dish": "Fish soup"}, "menu.json")
+    call = "sync", "en.json", "--from", "en", "--to", "de", "-o", "{lang}.json"
+    project.run(*call, "--scope", "acme")
+    project.edit("de.json", "SIGN OUT", "Abmelden")
+    before = list(map(project.read, ("en.json", "de.json", ".polyvote-sync")))
+    status, _, said = project.run("sync", *arguments.split())
+    assert (status > 0, cause in said) == (True, True), said
+    assert list(map(project.read, ("en.json", "de.json", ".polyvote-sync"))) == before
+    assert project.run("memory", "stats")[1].startswith("0 approved")
+    assert project.run(*call, "--check")[0] == 0
+
+
+def test_a_list_that_a_person_has_kept_in_step_or_sorted_is_not_taken_for_edits(project):
+    write_strings(project, {"steps": ["One step", "Two steps"], "lands": ["Spain", "Wales"]})
+    sync(project)
+    steps = ["No step", "One step", "Two steps"]
+    write_strings(project, {"steps": steps, "lands": ["Spain", "Wales"]})
+    by_hand = {"steps": ["Null", "Ein Schritt", "TWO STEPS"], "lands": ["WALES", "SPAIN"]}
+    write_strings(project, by_hand, "locales/de.json")
+    assert sync(project)[:2] == (0, "de: 0 new, 0 changed, 5 kept (0 reviewed)\n")
+    assert german(project) == by_hand
+    assert project.run("memory", "stats")[1].startswith("0 approved")
+
+
+def test_a_no_break_space_is_an_edit(project):
+    write_strings(project, {"ask": "Ready ?"})
+    sync(project)
+    project.edit("locales/de.json", " ?", "\u202f?")
+    assert sync(project)[1] == "de: 0 new, 0 changed, 1 kept (1 reviewed)\n"
+
+
+@pytest.mark.parametrize("extension", ["yml", "md", "xlf", "xliff", "po"])
+def test_what_a_person_writes_for_a_failed_change_stays(project, extension):
+    source, target = f"en.{extension}", f"locales/de.{extension}"
+    project.write(source, MAKERS[extension]({"k1": "Do not take the pill."}))
+    sync(project, source=source)
+    project.edit(target, "DO NOT TAKE THE PILL.", "Keine Pille.")
+    finished = r"#, fuzzy\n|needs-review-translation|polyvote:needs-review"
+    project.write(target, re.sub(finished, "", project.read(target)))
+    sync(project, source=source)
+    project.edit(source, "pill", "poison")
+    for _ in range(2):
+        status, printed, _ = sync(project, source=source)
+        assert (status, "0 new, 1 changed" in printed) == (1, True)
+    assert extension in ("yml", "md") or re.search(finished, project.read(target))
+    project.edit(target, "Keine Pille.", "Kein Gift.")
+    assert (sync(project, source=source)[0], project.asked) == (0, [])
+    assert "Kein Gift." in project.run("memory", "search", "Do not take the poison.")[1]
+
+
+def test_an_accepted_page_still_shows_what_changes_next(project):
+    project.write("en.md", "One loaf.\n\nTwo cakes.\n")
+    sync(project, source="en.md")
+    project.write("en.md", "One big loaf.\n\nTwo cakes.\n\nThree pies.\n")
+    project.write("locales/de.md", "ONE LOAF.\n\nTWO CAKES.\n\nDrei Torten.\n")
+    assert sync(project, "--accept", source="en.md")[0] == 0
+    project.edit("en.md", "Three", "Four")
+    assert sync(project, source="en.md")[0] == 0
+    assert project.read("locales/de.md") == "ONE LOAF.\n\nTWO CAKES.\n\nFOUR PIES.\n"
+
+
+def test_accepting_a_page_does_not_pair_its_moved_paragraphs_by_their_places(project):
+    project.write("en.md", "One loaf.\n\nTwo cakes.\n")
+    sync(project, source="en.md")
+    project.write("locales/de.md", "TWO CAKES.\n\nONE LOAF.\n")
+    for flags in (["--accept"], ["--accept"], []):
+        assert sync(project, *flags, source="en.md")[0] == 0
+    project.edit("en.md", "One loaf", "No loaf")
+    assert sync(project, source="en.md")[0] == 1
+    assert project.read("locales/de.md") == "TWO CAKES.\n\nONE LOAF.\n"
+
+
+def test_a_paragraph_that_is_taken_as_a_new_ones_translation_is_named(project):
+    project.write("en.md", "One loaf.\n")
+    sync(project, source="en.md")
+    project.write("en.md", "One loaf.\n\nTwo cakes.\n")
+    project.write("locales/de.md", "ONE LOAF.\n\nVon Anna.\n")
+    status, _, said = sync(project, source="en.md")
+    assert (status, said.count("warning"), "de.md: line 3: taken as" in said) == (0, 1, True)
+
+
+def test_a_persons_words_that_a_correction_replaces_are_printed(project):
+    write_strings(project, STRINGS)
+    sync(project, "--report", "r.csv")
+    project.edit("locales/de.json", "SIGN OUT", "Abmelden")
+    sync(project)
+    correct(project, {"out": "Ausloggen"})
+    assert "out: corrected: was 'Abmelden'; now 'Ausloggen'" in sync(project)[1]
+
+
+def test_a_plural_is_finished_once_all_its_forms_are_corrected(project):
+    project.write("en.po", 'msgid "%d file"\nmsgid_plural "%d files"\nmsgstr[0] ""\nmsgstr[1] ""\n')
+    sync(project, "--report", "r.csv", source="en.po", to="ru")
+    forms = {"%d file[0]": "%d файл", "%d file[1]": "%d файла", "%d file[2]": "%d файлов"}
+    for count in (2, 3):
+        correct(project, dict(list(forms.items())[:count]))
+        sync(project, source="en.po", to="ru")
+        [entry] = polib.pofile("locales/ru.po")
+        assert entry.fuzzy == (count < 3)
+    assert list(entry.msgstr_plural.values()) == list(forms.values())
+
+
+@pytest.mark.parametrize(
+    ("extension", "old", "new"),
+    [
+        ("po", 'msgid "Sell', '# Ask Anna\nmsgid "Sell'),
+        ("po", "#: k2", '#~ msgid "Old"\n#~ msgstr "Ask Anna"\n\n#: k2'),
+        ("xlf", "Sell it.</source>", "Sell it.</source><note>Ask Anna</note>"),
+        ("xlf", "poison.</source>", "poison.</source><note>Ask Anna</note>"),
+        ("xlf", "it.</source>", "it.</source><alt-trans><target>Ask Anna</target></alt-trans>"),
+        ("xliff", '"k1">', '"k1"><notes><note>Ask Anna</note></notes>'),
+    ],
+)
+def test_a_catalogue_keeps_what_stands_beside_no_translation(project, extension, old, new):
+    source, target = f"en.{extension}", f"locales/de.{extension}"
+    project.write(source, MAKERS[extension]({"k1": "Sell it.", "k2": "No poison."}))
+    project.write(target, project.read(source))
+    project.edit(target, old, new)
+    for _ in range(2):
+        sync(project, source=source)
+        assert ("SELL IT." in project.read(target), project.read(target).count("Anna")) == (True, 1)
+
+
+def test_a_translation_keeps_its_line_endings_and_byte_order_mark(project):
+    def as_on_windows(name):
+        return project.write(name, "\ufeff" + project.read(name).replace("\n", "\r\n"))
+
+    write_strings(project, STRINGS)
+    sync(project)
+    target, *_ = map(as_on_windows, ("locales/de.json", "en.json", RECORD))
+    assert sync(project, "--check")[0] == 0
+    before = target.read_bytes()
+    project.edit("en.json", "the file", "it")
+    assert sync(project)[1] == "de: 0 new, 1 changed, 2 kept (0 reviewed)\n"
+    assert target.read_bytes() == before.replace(b"THE FILE", b"IT")
+
+
+def _cues(first, second):
+    return MAKERS["srt"]({"k1": first, "k2": second})
+
+
+def test_a_sentence_across_cues_is_corrected_whole(project):
+    project.write("en.srt", _cues("We bake bread", "and sell it."))
+    project.write("locales/de.srt", _cues("Alte Worte", "Von gestern."))
+    sync(project, "--report", "r.csv", source="en.srt")
+    [row] = csv.DictReader(io.StringIO(project.read("r.csv")))
+    correct(project, {row["key"]: "Wir backen Brot und bieten es an."})
+    sync(project, source="en.srt")
+    assert project.read("locales/de.srt") == _cues("Wir backen Brot und", "bieten es an.")
+
+
+def test_an_edited_cue_keeps_its_whole_sentence_and_approves_it(project):
+    project.write("en.srt", _cues("We bake bread", "and sell it."))
+    sync(project, source="en.srt")
+    project.edit("locales/de.srt", "AND SELL IT.", "und mehr.")
+    sync(project, source="en.srt")
+    assert "\tWE BAKE BREAD und mehr.\n" in project.run("memory", "search", "bake")[1]
+    project.write("tm.csv", "en,de\nWe bake bread and sell it.,Es gibt Brot zu kaufen.\n")
+    project.run("memory", "import", "tm.csv")
+    sync(project, source="en.srt")
+    assert project.read("locales/de.srt") == _cues("WE BAKE BREAD", "und mehr.")
+
+
+def test_an_edit_that_cannot_be_approved_still_outlasts_a_correction(project):
+    write_strings(project, STRINGS)
+    sync(project, "--report", "r.csv")
+    correct(project, {"hello": "Hallo {name}"})
+    project.edit("locales/de.json", "HELLO {name}", "Guten Tag")
+    assert "kept, but not approved" in sync(project)[2]
+    sync(project)
+    assert german(project)["hello"] == "Guten Tag"
+
+
+def test_a_deleted_file_gets_back_each_plural_forms_own_edit(project):
+    write_strings(project, {"n_one": "{count} file", "n_other": "{count} files"})
+    sync(project, to="ru")
+    forms = {f"n_{form}": f"{{count}} {form}" for form in ("one", "few", "many", "other")}
+    target = project.write("locales/ru.json", json.dumps(forms))
+    sync(project, to="ru")
+    target.unlink()
+    sync(project, to="ru")
+    assert json.loads(target.read_text()) == forms
+
+
+def test_the_default_scopes_correction_is_not_for_a_customers_file_of_that_name(project):
+    write_strings(project, STRINGS)
+    sync(project, "--report", "r.csv")
+    correct(project, {"out": "Abmelden", "save": "Sichern"})
+    shutil.rmtree(project.folder / "locales")
+    write_strings(project, {"out": "Tschüss"}, "locales/de.json")
+    project.write("tm.csv", "en,de\nSave the file,Ablegen\n")
+    project.run("memory", "import", "tm.csv", "--scope", "acme")
+    for _ in range(2):
+        sync(project, "--scope", "acme")
+        assert (german(project)["out"], german(project)["save"]) == ("Tschüss", "Ablegen")
+
+
+def test_a_later_approval_replaces_a_correction_in_translate(project):
+    write_strings(project, {"verb": "Open", "state": "Open"})
+    call = "translate", "en.json", "--from", "en", "--to", "de"
+    project.run(*call, "--report", "r.csv")
+    correct(project, {"verb": "Öffnen", "state": "Offen"})
+    assert json.loads(project.run(*call)[1]) == {"verb": "Öffnen", "state": "Offen"}
+    project.write("tm.csv", "en,de\nOpen,Auf\n")
+    project.run("memory", "import", "tm.csv")
+    assert json.loads(project.run(*call)[1]) == {"verb": "Auf", "state": "Auf"}
+
+
+def test_an_approval_with_a_line_break_is_written_once(project):
+    write_strings(project, STRINGS)
+    sync(project)
+    project.write("tm.csv", 'en,de\nSign out,"Jetzt\nabmelden"\n')
+    project.run("memory", "import", "tm.csv")
+    assert ["corrected" in sync(project)[1] for _ in range(2)] == [True, False]
+
+
+def test_a_reviewers_tracked_change_outlives_a_change_of_the_source(project):
+    project.write("en.docx", word_file(run("Bake the bread."), run("Sell it.")))
+    sync(project, source="en.docx")
+    removed = '<w:del w:id="1" w:author="A"><w:r><w:delText>BAKE</w:delText></w:r></w:del>'
+    tracked = f'{removed}<w:ins w:id="2" w:author="A">{run("Backe")}</w:ins>{run(" das Brot.")}'
+    project.write("locales/de.docx", word_file(tracked, run("SELL IT.")))
+    project.write("en.docx", word_file(run("Bake the bread."), run("Sell it now.")))
+    assert sync(project, source="en.docx")[0] == 0
+    texts = [each.text for each in docx.Document("locales/de.docx").paragraphs]
+    assert texts == ["Backe das Brot.", "SELL IT NOW."]
