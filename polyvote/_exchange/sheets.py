@@ -1,10 +1,9 @@
 """Read approvals from a spreadsheet: a table of pairs, or a report with corrections."""
 
 import csv
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
 
 from polyvote._corpus.tsv import read_tsv
 from polyvote._documents.report import correction_context, unguarded
@@ -15,26 +14,11 @@ from polyvote_schemas.errors import UsageError
 from polyvote_schemas.languages import Pair
 from polyvote_schemas.text_files import Encoding, stream_lines
 from polyvote_text.columns import Columns, foreign_header_languages, named_columns
+from polyvote_text.rows import SEPARATORS, Row, read_rows, trial_rows
 
-_SEPARATORS = "\t;,|"
 _OPENING_LINES = 200
 _TITLE_ROWS = 10
 _OF_A_REPORT = {"agreement", "problem", "system", "correction"}
-
-
-class _Row(NamedTuple):
-    line: int  # on which it starts
-    cells: list[str]
-
-    def cell(self, column: int | None) -> str:
-        return self.cells[column] if column is not None and column < len(self.cells) else ""
-
-    def columns(self) -> dict[str, int]:
-        """The place of each heading, if this is a header."""
-        return {cell.strip().casefold(): place for place, cell in enumerate(self.cells)}
-
-    def filled(self) -> list[int]:
-        return [place for place, cell in enumerate(self.cells) if cell.strip()]
 
 
 def read_sheet(path: Path, wanted: Wanted, encoding: Encoding) -> Iterator[Approval]:
@@ -58,36 +42,19 @@ def read_corrections(path: Path, wanted: Wanted, encoding: Encoding) -> Iterator
     return _corrections(header, _after(header, rows), wanted) if header else iter(())
 
 
-def _opened(path: Path, encoding: Encoding) -> tuple[str, list[_Row], Iterator[_Row]]:
+def _opened(path: Path, encoding: Encoding) -> tuple[str, list[Row], Iterator[Row]]:
     """The separator, the first rows, and all the rows."""
     # A report's cell may hold a whole translation.
     csv.field_size_limit(max(csv.field_size_limit(), limits.TRANSLATION_BYTES))
     lines = (f"{line}\n" for line in stream_lines(path, encoding))
     first_lines = list(islice(lines, _OPENING_LINES))
     separator = _separator_of(first_lines)
-    rows = _rows(chain(first_lines, lines), separator)
+    rows = read_rows(chain(first_lines, lines), separator)
     return separator, _opening_rows(first_lines, separator), rows
 
 
-def _rows(lines: Iterable[str], separator: str, *, is_whole: bool = True) -> Iterator[_Row]:
-    """The rows that are not blank."""
-    # Only an unclosed quotation swallows the empty line that is added.
-    reader = csv.reader(chain(lines, ["\n"]), delimiter=separator, skipinitialspace=True)
-    row = _Row(0, [])
-    line = 1
-    try:
-        for cells in reader:
-            if row.filled():
-                yield row
-            row, line = _Row(line, cells), reader.line_num + 1
-    except csv.Error as error:
-        raise UsageError(f"line {line}: {error}; is a quotation mark not closed?") from error
-    if row.cells and is_whole:
-        raise UsageError(f"line {row.line}: a quotation mark is not closed")
-
-
-def _opening_rows(lines: list[str], separator: str) -> list[_Row]:
-    return list(_rows(lines, separator, is_whole=False))
+def _opening_rows(lines: list[str], separator: str) -> list[Row]:
+    return [row for row in trial_rows(lines, separator) if not row.has_open_quotation]
 
 
 def _separator_of(lines: list[str]) -> str:
@@ -98,35 +65,40 @@ def _separator_of(lines: list[str]) -> str:
         if separator == "\t":
             full = sum("\t" in line.strip() for line in lines)
         else:
-            full = sum(len(row.filled()) > 1 for row in rows)
+            full = sum(len(row.filled_columns()) > 1 for row in rows)
         return _report_header(rows) is not None, full
 
-    return max(_SEPARATORS, key=fitness)
+    return max(SEPARATORS, key=fitness)
 
 
-def _is_from_a_spreadsheet(opening: list[_Row]) -> bool:
+def _is_from_a_spreadsheet(opening: list[Row]) -> bool:
     """Whether a table with tabs has what no corpus has: a line break in a cell, or an index."""
     cells = [cell for row in opening for cell in row.cells]
     has_line_break = any("\n" in cell and "\t" not in cell for cell in cells)
-    return has_line_break or all(row.filled()[0] > 0 for row in opening)
+    return has_line_break or all(row.filled_columns()[0] > 0 for row in opening)
 
 
-def _after(header: _Row, rows: Iterator[_Row]) -> Iterator[_Row]:
+def _after(header: Row, rows: Iterator[Row]) -> Iterator[Row]:
     """The header comes again where files were joined."""
     return (row for row in rows if row.line > header.line and row.cells != header.cells)
 
 
-def _report_header(opening: list[_Row]) -> _Row | None:
+def _headings(header: Row) -> dict[str, int]:
+    """The column of each heading."""
+    return {cell.strip().casefold(): column for column, cell in enumerate(header.cells)}
+
+
+def _report_header(opening: list[Row]) -> Row | None:
     for row in opening[: _TITLE_ROWS + 1]:
-        if {"source", "correction"} <= row.columns().keys():
+        if {"source", "correction"} <= _headings(row).keys():
             return row
     return None
 
 
-def _corrections(header: _Row, rows: Iterator[_Row], wanted: Wanted) -> Iterator[Approval]:
-    columns = header.columns()
+def _corrections(header: Row, rows: Iterator[Row], wanted: Wanted) -> Iterator[Approval]:
+    columns = _headings(header)
 
-    def cell(row: _Row, heading: str) -> str:
+    def cell(row: Row, heading: str) -> str:
         return unguarded(row.cell(columns.get(heading)), heading).strip()
 
     for row in rows:
@@ -139,28 +111,28 @@ def _corrections(header: _Row, rows: Iterator[_Row], wanted: Wanted) -> Iterator
             yield Approval(pair, cell(row, "source"), correction, scope, context)
 
 
-def _layout(opening: list[_Row], wanted: Wanted) -> tuple[_Row, dict[Pair, Columns]]:
+def _layout(opening: list[Row], wanted: Wanted) -> tuple[Row, dict[Pair, Columns]]:
     """The header, which may be empty, and the columns of each pair."""
-    full = [row for row in opening if len(row.filled()) > 1]
+    full = [row for row in opening if len(row.filled_columns()) > 1]
     if not full:
         raise UsageError("no row has both a text and its translation")
     for row in full[: _TITLE_ROWS + 1]:
-        if len(_OF_A_REPORT & row.columns().keys()) > 1:
+        if len(_OF_A_REPORT & _headings(row).keys()) > 1:
             raise UsageError("it is a report, and needs columns named source and correction")
         if named := _named_columns(row, wanted):
             return row, named
     pair = wanted.pair()
     if others := foreign_header_languages(full[0].cells, pair, with_long_codes=False):
         raise UsageError(f"its header names {', '.join(others)}, not {pair}")
-    filled = sorted({column for row in full for column in row.filled()})
+    filled = sorted({column for row in full for column in row.filled_columns()})
     if len(filled) > 2:
         raise UsageError(
             f"it has more than two columns; add a header that names {pair.source} and {pair.target}"
         )
-    return _Row(0, []), {pair: Columns(*filled)}
+    return Row(0, []), {pair: Columns(*filled)}
 
 
-def _named_columns(header: _Row, wanted: Wanted) -> dict[Pair, Columns]:
+def _named_columns(header: Row, wanted: Wanted) -> dict[Pair, Columns]:
     pairs = wanted.possible_pairs()
     named = {pair: found for pair in pairs if (found := named_columns(header.cells, pair))}
     if len(set(named.values())) < len(named):
@@ -169,10 +141,10 @@ def _named_columns(header: _Row, wanted: Wanted) -> dict[Pair, Columns]:
     return named
 
 
-def _pairs(header: _Row, named: dict[Pair, Columns], rows: Iterator[_Row]) -> Iterator[Approval]:
+def _pairs(header: Row, named: dict[Pair, Columns], rows: Iterator[Row]) -> Iterator[Approval]:
     width = len(header.cells) or max(max(columns) for columns in named.values()) + 1
     for row in rows:
-        if row.filled()[-1] >= width:
+        if row.filled_columns()[-1] >= width:
             raise UsageError(
                 f"line {row.line} has too many cells; put a text that holds the separator in "
                 "quotation marks"

@@ -9,7 +9,7 @@ from polyvote_schemas.approvals import Approval
 from polyvote_schemas.languages import Pair
 from polyvote_streams.memory.checking import Refusal, checked
 from polyvote_streams.memory.index import Changes, Index, changes_of
-from polyvote_streams.memory.keys import Key
+from polyvote_streams.memory.keys import ApprovalKey
 from polyvote_streams.memory.matching import Matcher, NearMatch
 from polyvote_text.approved.wording import words_digest
 from polyvote_workers.answer_cache.store import CacheSize, Erasure
@@ -66,7 +66,7 @@ class Memory(ABC):
         """Erase the scope's approvals and cached answers: those of the texts, or else all."""
         digests = None if texts is None else tuple({words_digest(text) for text in texts})
         if digests is None:
-            pages: Iterable[Collection[Key]] = self.index.pages(scope)
+            pages: Iterable[Collection[ApprovalKey]] = self.index.pages(scope)
         else:
             pages = [self.index.with_words(scope, digest) for digest in digests]
         erased = 0

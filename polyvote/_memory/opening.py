@@ -11,7 +11,9 @@ from polyvote_schemas import ecosystem
 from polyvote_schemas.connection import Connection
 
 
-def open_memory(settings: ecosystem.Memory | None, connection: Connection | None) -> Memory | None:
+def open_memory(
+    settings: ecosystem.MemorySettings | None, connection: Connection | None
+) -> Memory | None:
     """The pipeline's memory, or with no `connection` the ecosystem's own. None if there is none."""
     if connection is None:
         return LocalMemory(Path(settings.path)) if settings else None

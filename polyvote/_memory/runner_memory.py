@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from polyvote._memory.learned import Learned
-from polyvote_schemas.ecosystem import Memory
+from polyvote_schemas.ecosystem import MemorySettings
 from polyvote_schemas.errors import StorageError
 from polyvote_schemas.languages import Pair
 from polyvote_streams.memory.index import Index
@@ -23,7 +23,7 @@ _log = logging.getLogger("polyvote")
 class RunnerMemory:
     """It opens the file at once, so that a bad one is named early, and again after `close`."""
 
-    def __init__(self, settings: Memory, rules: Rules, pool: Pool) -> None:
+    def __init__(self, settings: MemorySettings, rules: Rules, pool: Pool) -> None:
         self._path = Path(settings.path)
         self._rules = rules
         self._pool = pool

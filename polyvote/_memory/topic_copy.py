@@ -18,7 +18,7 @@ from polyvote_schemas.connection import Connection
 from polyvote_schemas.database import Tables
 from polyvote_schemas.errors import PipelineError, StorageError
 from polyvote_streams.memory.index import Index, erase_all, note, rows_of, write
-from polyvote_streams.memory.keys import Key
+from polyvote_streams.memory.keys import ApprovalKey
 from polyvote_streams.memory.topic_format import APPROVALS, decoded_change
 
 TABLES = Tables(
@@ -90,7 +90,7 @@ class TopicCopy:
         """Apply what no other process has. What one applies meanwhile is applied again, alike."""
         with self._writing.database.reading() as connection:
             start = _stored_position(connection)
-        changes: dict[Key, Approval | None] = {}
+        changes: dict[ApprovalKey, Approval | None] = {}
         for record in records:
             if record.offset >= start and (change := decoded_change(record.key, record.value)):
                 note(changes, *change)

@@ -21,7 +21,7 @@ from polyvote._sync.matching import (
     wording_digest,
 )
 from polyvote._sync.reading import Files
-from polyvote._sync.record import Entry, Origin, Section
+from polyvote._sync.record import Origin, RecordEntry, Section
 from polyvote_text.markup.unit import Unit
 from polyvote_text.plurals import FORMS
 
@@ -172,7 +172,7 @@ class Comparison:
                 # Its translation failed. What a person now writes here is for today's source.
                 origin = Origin.OUTDATED if item.is_changed else item.existing.origin
             said = wording_digest(wording) if wording else NO_WORDING
-            entries.append(Entry(origin, source, said, before, key, kind_of(item.message)))
+            entries.append(RecordEntry(origin, source, said, before, key, kind_of(item.message)))
         return Section(self.files.language, source_name, entries, frame[-1], self.files.scope)
 
     def accepted_section(self, source_name: str) -> Section:

@@ -15,7 +15,7 @@ from rapidfuzz import fuzz, process
 from polyvote._documents.document import Message
 from polyvote._documents.messages import digest, names_of
 from polyvote._memory.memory import context_of
-from polyvote._sync.record import Entry, Origin
+from polyvote._sync.record import Origin, RecordEntry
 from polyvote_text.approved.wording import normalised
 
 NO_WORDING = "-"
@@ -74,7 +74,7 @@ def kind_of(message: Message) -> str:
 
 
 def existing_messages(
-    translated: Sequence[Message], entries: Sequence[Entry], sources: Sequence[Message]
+    translated: Sequence[Message], entries: Sequence[RecordEntry], sources: Sequence[Message]
 ) -> list[Existing]:
     """What each translated message is a translation of, and who made it."""
     keyed = _keyed(translated, entries, sources)
@@ -87,7 +87,7 @@ def existing_messages(
 
 
 def _keyed(
-    translated: Sequence[Message], entries: Sequence[Entry], sources: Sequence[Message]
+    translated: Sequence[Message], entries: Sequence[RecordEntry], sources: Sequence[Message]
 ) -> Iterator[Existing]:
     recorded = defaultdict(list)
     for entry in entries:
@@ -114,7 +114,9 @@ def _keyed(
             yield Existing(message, key, source, Origin.FOUND)
 
 
-def _moved_in_lists(found: Mapping[str, Message], entries: Sequence[Entry]) -> dict[str, Entry]:
+def _moved_in_lists(
+    found: Mapping[str, Message], entries: Sequence[RecordEntry]
+) -> dict[str, RecordEntry]:
     """The entries whose wordings a person has moved within a list, by their new keys.
 
     There, a key that reads otherwise has not been edited. It has become another item.
@@ -138,7 +140,7 @@ def _list_of(key: str) -> str:
     return _NUMBER.sub("0", key)
 
 
-def _recorded(message: Message, key: str, entry: Entry) -> Existing:
+def _recorded(message: Message, key: str, entry: RecordEntry) -> Existing:
     is_signed_off = message.is_draft is False and not entry.origin.is_reviewed
     if is_signed_off or entry.wording != wording_digest(message):
         # In a bilingual file, a person worked from the source that stands beside the wording.
@@ -148,7 +150,7 @@ def _recorded(message: Message, key: str, entry: Entry) -> Existing:
 
 
 def _prose(
-    translated: list[Message], entries: list[Entry], sources: list[Message]
+    translated: list[Message], entries: list[RecordEntry], sources: list[Message]
 ) -> list[Existing]:
     if not translated:
         return []
@@ -171,7 +173,7 @@ def _prose(
     )
 
 
-def _lines_up(translated: list[Message], entries: list[Entry]) -> bool:
+def _lines_up(translated: list[Message], entries: list[RecordEntry]) -> bool:
     """Whether the blocks are those that were recorded: reworded perhaps, but none has moved."""
     if list(map(kind_of, translated)) != [entry.kind for entry in entries]:
         return False

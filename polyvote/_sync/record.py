@@ -48,7 +48,7 @@ class Origin(StrEnum):
 _ENTRY_LINE = re.compile(rf"({'|'.join(Origin)}) (\w+) (\S+) (\S+)(?: ({_STRING})| ([^\"].*))?")
 
 
-class Entry(NamedTuple):
+class RecordEntry(NamedTuple):
     """One message. Its source and wording are digests, as is the source's frame before it."""
 
     origin: Origin
@@ -64,7 +64,7 @@ class Section(NamedTuple):
 
     language: str
     source: str
-    entries: list[Entry]
+    entries: list[RecordEntry]
     end: str = "-"
     scope: str | None = None
 
@@ -79,7 +79,7 @@ def written_record(sections: Mapping[str, Section]) -> str:
     return "\n\n".join(lines) + "\n"
 
 
-def _line(entry: Entry) -> str:
+def _line(entry: RecordEntry) -> str:
     name = _quoted(entry.key) if entry.key else entry.kind
     return f"{entry.origin} {entry.source} {entry.wording} {entry.frame} {name}".rstrip()
 
@@ -111,7 +111,9 @@ def _read_line(line: str, sections: dict[str, Section], target: str | None) -> s
         sections.setdefault(target, Section(found[2], json.loads(found[3]), [], scope=scope))
     elif target is not None and (found := _ENTRY_LINE.fullmatch(line)):
         origin, source, wording, frame, key, kind = found.groups()
-        entry = Entry(Origin(origin), source, wording, frame, json.loads(key or '""'), kind or "")
+        entry = RecordEntry(
+            Origin(origin), source, wording, frame, json.loads(key or '""'), kind or ""
+        )
         sections[target].entries.append(entry)
     elif target is not None and line.startswith("end "):
         sections[target] = sections[target]._replace(end=line.removeprefix("end "))

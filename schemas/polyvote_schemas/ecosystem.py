@@ -51,7 +51,7 @@ class Voting(_Table, frozen=True, kw_only=True):
         return min(max(self.silence_seconds / 5, 0.05), 1.0)
 
 
-class Memory(_Table, frozen=True, kw_only=True):
+class MemorySettings(_Table, frozen=True, kw_only=True):
     """Where approved translations, the cache, beliefs and usage are kept."""
 
     path: _Text = "polyvote.db"
@@ -193,7 +193,7 @@ class Ecosystem(_Table, frozen=True, kw_only=True):
     """The systems on offer, in the order that breaks ties."""
 
     voting: Voting = Voting()
-    memory: Memory | None = None
+    memory: MemorySettings | None = None
     systems: Annotated[dict[str, System], Meta(min_length=1, max_length=limits.SYSTEMS)]
     priors: dict[str, dict[str, Prior]] = {}
     reference_scores: dict[str, dict[str, Prior]] = {}

@@ -14,7 +14,7 @@ from polyvote_schemas.ecosystem import (
     CTranslate2System,
     Ecosystem,
     GlossaryFile,
-    Memory,
+    MemorySettings,
     Prior,
     PythonSystem,
     RecordedSystem,
@@ -105,8 +105,8 @@ def _with_costs(systems: dict[str, System], with_own_cost: set[str]) -> dict[str
     }
 
 
-def _memory(table: object, folder: Path) -> Memory:
-    memory = convert_table(as_table(table, "memory"), Memory, "memory.")
+def _memory(table: object, folder: Path) -> MemorySettings:
+    memory = convert_table(as_table(table, "memory"), MemorySettings, "memory.")
     return structs.replace(memory, path=str(path_in(folder, memory.path, "memory.path")))
 
 

@@ -9,7 +9,13 @@ import msgspec
 from msgspec.structs import replace
 
 from polyvote_schemas import limits
-from polyvote_schemas.ecosystem import Memory, OpenAISystem, Protection, RecordedSystem, System
+from polyvote_schemas.ecosystem import (
+    MemorySettings,
+    OpenAISystem,
+    Protection,
+    RecordedSystem,
+    System,
+)
 from polyvote_schemas.errors import DownloadError, EcosystemError
 from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Failure
@@ -48,7 +54,7 @@ def load_system(
     name: str,
     system: System,
     protection: Protection = _NO_GLOSSARIES,
-    memory: Memory | None = None,
+    memory: MemorySettings | None = None,
     exchange: Exchange | None = None,
 ) -> "LoadedSystem":
     """The engine comes last, so that any other mistake shows before a model is downloaded."""

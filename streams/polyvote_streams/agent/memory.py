@@ -6,7 +6,7 @@ from typing import Protocol
 
 from polyvote_schemas.approvals import Approval
 from polyvote_streams.memory.index import Index
-from polyvote_streams.memory.keys import Key
+from polyvote_streams.memory.keys import ApprovalKey
 from polyvote_streams.memory.recall import Recall
 from polyvote_streams.tasks.rules import Rules
 
@@ -26,7 +26,7 @@ class AgentMemory:
         self.recall = Recall(copy.index, rules)
         self._copy = copy
         # What this agent has approved and the copy has yet to read, with its offset.
-        self._on_the_way: deque[tuple[int, Key, Approval]] = deque()
+        self._on_the_way: deque[tuple[int, ApprovalKey, Approval]] = deque()
 
     async def freshen(self) -> None:
         """Call before requests are read, so that they see what was approved before they came."""
@@ -35,6 +35,6 @@ class AgentMemory:
             _, key, approval = self._on_the_way.popleft()
             self.recall.matcher.has_arrived(key, approval)
 
-    def note_sent(self, approvals: dict[Key, Approval], offsets: list[int]) -> None:
+    def note_sent(self, approvals: dict[ApprovalKey, Approval], offsets: list[int]) -> None:
         for offset, (key, approval) in zip(offsets, approvals.items(), strict=True):
             self._on_the_way.append((offset, key, approval))

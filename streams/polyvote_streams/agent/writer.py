@@ -71,7 +71,7 @@ class Writer:
             for key in table.deletions:
                 self._table.pop(key, None)
 
-    async def approve(self, approvals: Mapping[keys.Key, Approval]) -> list[int]:
+    async def approve(self, approvals: Mapping[keys.ApprovalKey, Approval]) -> list[int]:
         """Write what feedback has approved, and return the offsets."""
         topic, partition = self._connection.memory, topic_format.APPROVALS
         sends = [

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 from polyvote_schemas.approvals import Approval
 from polyvote_schemas.database import Database, Tables
 from polyvote_schemas.languages import Pair
-from polyvote_streams.memory.keys import Key, sketch, slot_of
+from polyvote_streams.memory.keys import ApprovalKey, sketch, slot_of
 from polyvote_text.approved.wording import Wording, normalised
 
 TABLES = Tables(
@@ -43,7 +43,7 @@ _MOST_ALIKE = 24
 _ROWS_PER_PAGE = 10_000
 
 # An approval for each key, or None where it is forgotten. The last is the latest.
-Changes = Mapping[Key, Approval | None]
+Changes = Mapping[ApprovalKey, Approval | None]
 _Change = TypeVar("_Change", bound=Approval | None)
 
 
@@ -66,7 +66,7 @@ class Index:
         with self.database.writing() as connection:
             write(connection, changes, rows)
 
-    def with_words(self, scope: str | None, words_digest: bytes) -> dict[Key, Approval]:
+    def with_words(self, scope: str | None, words_digest: bytes) -> dict[ApprovalKey, Approval]:
         """The scope's approvals of these words, in any languages. The last is the latest."""
         slot = slot_of(scope, words_digest)
         with self.database.reading() as connection:
@@ -75,7 +75,7 @@ class Index:
                 "WHERE slot = ? AND scope IS ? ORDER BY id",
                 (slot, scope),
             )
-            return {Key(slot, variant): _approval(row) for variant, *row in rows}
+            return {ApprovalKey(slot, variant): _approval(row) for variant, *row in rows}
 
     def alike(self, scope: str | None, pair: Pair, words: str) -> list[Approval]:
         """The scope's approvals that share the most pairs of words with these, rare ones first."""
@@ -104,7 +104,7 @@ class Index:
                 if folded in f"{approval.text}\0{normalised(approval.translation)}".casefold():
                     yield approval
 
-    def pages(self, scope: str | None) -> Iterator[dict[Key, Approval]]:
+    def pages(self, scope: str | None) -> Iterator[dict[ApprovalKey, Approval]]:
         """All the scope's approvals, the earliest first. They may be changed between pages."""
         after = 0
         while True:
@@ -117,7 +117,7 @@ class Index:
             if not rows:
                 return
             after = rows[-1][0]
-            yield {Key(slot, variant): _approval(row) for _, slot, variant, *row in rows}
+            yield {ApprovalKey(slot, variant): _approval(row) for _, slot, variant, *row in rows}
 
     def counts(self) -> list[Count]:
         with self.database.reading() as connection:
@@ -127,14 +127,14 @@ class Index:
             return [Count(scope, Pair(source, target), n) for scope, source, target, n in rows]
 
 
-def changes_of(approvals: Iterable[Approval]) -> dict[Key, Approval | None]:
-    changes: dict[Key, Approval | None] = {}
+def changes_of(approvals: Iterable[Approval]) -> dict[ApprovalKey, Approval | None]:
+    changes: dict[ApprovalKey, Approval | None] = {}
     for approval in approvals:
-        note(changes, Key.of(approval, Wording.of(approval.text)), approval)
+        note(changes, ApprovalKey.of(approval, Wording.of(approval.text)), approval)
     return changes
 
 
-def note(changes: dict[Key, _Change], key: Key, approval: _Change) -> None:
+def note(changes: dict[ApprovalKey, _Change], key: ApprovalKey, approval: _Change) -> None:
     """Add a change as the latest."""
     changes.pop(key, None)
     changes[key] = approval
@@ -152,7 +152,9 @@ def rows_of(changes: Changes) -> list[tuple[Any, ...]]:
     return rows
 
 
-def write(connection: sqlite3.Connection, keys: Iterable[Key], rows: list[tuple[Any, ...]]) -> None:
+def write(
+    connection: sqlite3.Connection, keys: Iterable[ApprovalKey], rows: list[tuple[Any, ...]]
+) -> None:
     """Delete what the keys hold, and add the rows."""
     finding = "SELECT id, sketch FROM approved WHERE slot = ? AND variant = ?"
     # In the order of ids, or FTS5 writes a segment for each.

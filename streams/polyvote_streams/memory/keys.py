@@ -17,7 +17,7 @@ from polyvote_text.word_splitting import split_words
 _LETTERS_OF_A_WORD = 5
 
 
-class Key(NamedTuple):
+class ApprovalKey(NamedTuple):
     """An approval replaces the one with its key.
 
     `slot` stands for the scope and the words. `variant` stands for the rest: the pair, the
@@ -28,7 +28,7 @@ class Key(NamedTuple):
     variant: int
 
     @classmethod
-    def of(cls, approval: Approval, wording: Wording) -> "Key":
+    def of(cls, approval: Approval, wording: Wording) -> "ApprovalKey":
         spans = sorted({wording.span_of(tag) for tag in wording.tags})
         rest = msgspec.json.encode([approval.pair, approval.context, approval.format, spans])
         return cls(slot_of(approval.scope, wording.digest), _number(rest))

@@ -11,7 +11,7 @@ from rapidfuzz.distance import Indel
 from polyvote_schemas.approvals import Approval
 from polyvote_schemas.languages import Pair
 from polyvote_streams.memory.index import Index
-from polyvote_streams.memory.keys import Key, slot_of
+from polyvote_streams.memory.keys import ApprovalKey, slot_of
 from polyvote_text.approved.fitting import Fitted, fitted
 from polyvote_text.approved.variants import distance
 from polyvote_text.approved.wording import Wording, normalised
@@ -33,15 +33,15 @@ class Matcher:
     def __init__(self, index: Index) -> None:
         self._index = index
         # By slot: approvals that are on their way to the index, and count already.
-        self._unsaved: dict[int, dict[Key, Approval]] = {}
+        self._unsaved: dict[int, dict[ApprovalKey, Approval]] = {}
 
-    def expect(self, key: Key, approval: Approval) -> None:
+    def expect(self, key: ApprovalKey, approval: Approval) -> None:
         """Count an approval from now until `has_arrived`."""
         in_slot = self._unsaved.setdefault(key.slot, {})
         in_slot.pop(key, None)
         in_slot[key] = approval
 
-    def has_arrived(self, key: Key, approval: Approval) -> None:
+    def has_arrived(self, key: ApprovalKey, approval: Approval) -> None:
         """Leave an expected approval to the index. A later one for its key is still expected."""
         in_slot = self._unsaved.get(key.slot, {})
         if in_slot.get(key) is approval:

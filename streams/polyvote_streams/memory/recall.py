@@ -12,7 +12,7 @@ from polyvote_schemas.work import Example
 from polyvote_streams import metrics
 from polyvote_streams.memory.checking import checked
 from polyvote_streams.memory.index import Index, note
-from polyvote_streams.memory.keys import Key
+from polyvote_streams.memory.keys import ApprovalKey
 from polyvote_streams.memory.matching import Matcher
 from polyvote_streams.tasks.intake import Entry
 from polyvote_streams.tasks.rules import Rules
@@ -32,9 +32,9 @@ class Recall:
     def __init__(self, index: Index, rules: Rules) -> None:
         self.matcher = Matcher(index)
         self._rules = rules
-        self._approvals: dict[Key, Approval] = {}
+        self._approvals: dict[ApprovalKey, Approval] = {}
 
-    def take_approvals(self) -> dict[Key, Approval]:
+    def take_approvals(self) -> dict[ApprovalKey, Approval]:
         approvals, self._approvals = self._approvals, {}
         return approvals
 
@@ -91,7 +91,7 @@ class Recall:
     def _approve(self, given: Approval, entry: Entry) -> None:
         for approval in map(checked, self._of_a_page(given) if entry.format == "html" else [given]):
             if isinstance(approval, Approval):
-                key = Key.of(approval, Wording.of(approval.text))
+                key = ApprovalKey.of(approval, Wording.of(approval.text))
                 note(self._approvals, key, approval)
                 self.matcher.expect(key, approval)
                 metrics.APPROVALS.inc()

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from polyvote_schemas.approvals import Approval
 from polyvote_schemas.errors import StorageError
-from polyvote_streams.memory.keys import Key
+from polyvote_streams.memory.keys import ApprovalKey
 
 FORMAT = 1
 APPROVALS, ERASURES = PARTITIONS = (0, 1)
@@ -33,19 +33,21 @@ class Stored(Struct, frozen=True, omit_defaults=True):
 _decode = msgspec.json.Decoder(Stored).decode
 
 
-def encoded(key: Key, approval: Approval | None) -> tuple[bytes, bytes | None]:
+def encoded(key: ApprovalKey, approval: Approval | None) -> tuple[bytes, bytes | None]:
     """The key and the value of the record that makes this change."""
     return _KEY.pack(*key), msgspec.json.encode(Stored(FORMAT, approval)) if approval else None
 
 
-def decoded_change(key: bytes | None, value: bytes | None) -> tuple[Key, Approval | None] | None:
+def decoded_change(
+    key: bytes | None, value: bytes | None
+) -> tuple[ApprovalKey, Approval | None] | None:
     """The change that a record makes, if any."""
     if key is None or len(key) != _KEY.size:
         return None
     if value is None:
-        return Key(*_KEY.unpack(key)), None
+        return ApprovalKey(*_KEY.unpack(key)), None
     stored = decoded(value)
-    return (Key(*_KEY.unpack(key)), stored.approval) if stored and stored.approval else None
+    return (ApprovalKey(*_KEY.unpack(key)), stored.approval) if stored and stored.approval else None
 
 
 def decoded(value: bytes | None) -> Stored | None:

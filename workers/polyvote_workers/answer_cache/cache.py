@@ -4,13 +4,13 @@ import threading
 from collections.abc import Mapping
 from pathlib import Path
 
-from polyvote_schemas.ecosystem import Memory
+from polyvote_schemas.ecosystem import MemorySettings
 from polyvote_schemas.errors import StorageError
 from polyvote_schemas.languages import Pair
 from polyvote_text.approved.wording import words_digest
 from polyvote_workers.answer_cache.fingerprint import digest
 from polyvote_workers.answer_cache.question import Question
-from polyvote_workers.answer_cache.store import CacheStore, Key
+from polyvote_workers.answer_cache.store import CacheKey, CacheStore
 from polyvote_workers.engines.drafts import Draft
 from polyvote_workers.storage_trouble import StorageTrouble
 
@@ -18,7 +18,7 @@ from polyvote_workers.storage_trouble import StorageTrouble
 _BYTES_IN_MEMORY = 2_000_000
 
 
-def open_store(memory: Memory | None) -> CacheStore | None:
+def open_store(memory: MemorySettings | None) -> CacheStore | None:
     """The cache in the file of `[memory]`, unless it is off."""
     if memory is None:
         return None
@@ -37,7 +37,7 @@ class AnswerCache:
         self._system = system
         self._store = store or CacheStore(None, _BYTES_IN_MEMORY)
         self._fingerprints = fingerprints
-        self._unsaved: dict[Key, Draft] = {}
+        self._unsaved: dict[CacheKey, Draft] = {}
         self._lock = threading.Lock()
         self._trouble = StorageTrouble(system)
 
@@ -65,6 +65,6 @@ class AnswerCache:
             except StorageError as error:
                 self._trouble.report(f"its answers are used, but cannot be cached: {error}")
 
-    def _key(self, question: Question) -> Key:
+    def _key(self, question: Question) -> CacheKey:
         decisive = digest([self._fingerprints.get(question.pair), question])
-        return Key(words_digest(question.text), decisive, question.scope)
+        return CacheKey(words_digest(question.text), decisive, question.scope)

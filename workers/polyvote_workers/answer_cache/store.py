@@ -45,7 +45,7 @@ _DROP_EXPIRED = f"""DELETE FROM cache WHERE position < coalesce(
 )"""
 
 
-class Key(NamedTuple):
+class CacheKey(NamedTuple):
     """`words` is the text's `words_digest`. `question` digests all that decides the answer."""
 
     words: bytes
@@ -77,7 +77,7 @@ class CacheStore:
         self._most_bytes = most_bytes
         self._most_seconds = most_seconds
 
-    def find(self, key: Key) -> Draft | None:
+    def find(self, key: CacheKey) -> Draft | None:
         with self._database.reading() as connection:
             rows = connection.execute(_FIND, (key.words, key.question, self._oldest())).fetchall()
         if not rows:
@@ -85,7 +85,7 @@ class CacheStore:
         [(text, repaired, has_forced_term, confidence)] = rows
         return Draft(text, bool(repaired), bool(has_forced_term), confidence)
 
-    def add(self, system: str, drafts: Iterable[tuple[Key, Draft]]) -> None:
+    def add(self, system: str, drafts: Iterable[tuple[CacheKey, Draft]]) -> None:
         """Store the drafts, and drop the oldest rows until both bounds hold."""
         now = int(time.time())
         rows = [

@@ -1,17 +1,17 @@
 """The terms of a CSV or TSV file, as a spreadsheet saves it."""
 
-import csv
 import io
 import re
 import unicodedata
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from polyvote_schemas.errors import UsageError
 from polyvote_schemas.languages import Pair
 from polyvote_text.columns import Columns, foreign_header_languages, named_columns
+from polyvote_text.rows import SEPARATORS, Row, read_rows, trial_rows
 from polyvote_workers.protection.glossary import LONGEST_TERM, Terms, marked
 
-_SEPARATORS = "\t;,|"
 _ROWS_SEARCHED_FOR_A_HEADER = 20
 _MATCH_HEADING = "match"
 # Other tools give each mark a column of its own, which says yes or no.
@@ -20,54 +20,30 @@ _YES, _NO = ("yes", "y", "true", "x", "1"), ("no", "n", "false", "0", "")
 _MARKS_ALONE = re.compile(r"(?:(?:case|label)\W*+)*+", re.IGNORECASE)
 
 
-class _Row(NamedTuple):
-    line: int  # on which it starts
-    cells: list[str]
-
-    def cell(self, column: int) -> str:
-        return self.cells[column] if column < len(self.cells) else ""
-
-    def filled_columns(self) -> list[int]:
-        return [column for column, cell in enumerate(self.cells) if cell]
-
-
 class _Layout(NamedTuple):
     texts: Columns
     marks: dict[int, str]  # the headings of the columns that say how a term matches
-    rows: list[_Row]  # those below the header
+    rows: list[Row]  # those below the header
 
 
 def table_terms(text: str, pair: Pair) -> Terms:
-    try:
-        return _terms(_layout(_rows(unicodedata.normalize("NFC", text)), pair))
-    except csv.Error as error:
-        raise UsageError(str(error)) from error
+    return _terms(_layout(_rows(unicodedata.normalize("NFC", text)), pair))
 
 
-def _rows(text: str) -> list[_Row]:
-    """The rows that fill two cells or more.
+def _rows(text: str) -> list[Row]:
+    """The rows that fill two cells or more, with single spaces in each.
 
     The separator is the one that gives the most such rows, since a term may hold the others.
     """
-    tables = (_table(text, separator) for separator in _SEPARATORS)
-    *rows, last = max(tables, key=lambda table: len(_full_rows(table)))
-    if last.cells:
-        raise UsageError(f"line {last.line}: a quotation mark is not closed")
-    return _full_rows(rows)
+    lines = io.StringIO(f"{text}\n").readlines()
+    separator = max(SEPARATORS, key=lambda each: len(_full_rows(trial_rows(lines, each))))
+    return [
+        Row(row.line, [" ".join(cell.split()) for cell in row.cells])
+        for row in _full_rows(read_rows(lines, separator))
+    ]
 
 
-def _table(text: str, separator: str) -> list[_Row]:
-    """Parse the text, with an empty row added. Only an unclosed quotation swallows that row."""
-    reader = csv.reader(io.StringIO(f"{text}\n\n"), delimiter=separator, skipinitialspace=True)
-    rows = []
-    line = 1
-    for cells in reader:
-        rows.append(_Row(line, [" ".join(cell.split()) for cell in cells]))
-        line = reader.line_num + 1
-    return rows
-
-
-def _full_rows(rows: list[_Row]) -> list[_Row]:
+def _full_rows(rows: Iterable[Row]) -> list[Row]:
     return [row for row in rows if len(row.filled_columns()) > 1]
 
 
@@ -83,7 +59,7 @@ def _terms(layout: _Layout) -> Terms:
     return terms
 
 
-def _add_term(terms: Terms, row: _Row, layout: _Layout) -> None:
+def _add_term(terms: Terms, row: Row, layout: _Layout) -> None:
     term, translation = row.cell(layout.texts.source), row.cell(layout.texts.target)
     if max(len(term), len(translation)) > LONGEST_TERM:
         raise UsageError(f"a term is at most {LONGEST_TERM} characters")
@@ -103,7 +79,7 @@ def _marks(cell: str, heading: str) -> str:
     return _MARK_BY_HEADING[heading] if cell.casefold() in _YES else ""
 
 
-def _layout(rows: list[_Row], pair: Pair) -> _Layout:
+def _layout(rows: list[Row], pair: Pair) -> _Layout:
     for place, row in enumerate(rows[:_ROWS_SEARCHED_FOR_A_HEADER]):
         if columns := named_columns(row.cells, pair, in_phrases=True):
             return _Layout(columns, _mark_columns(row), rows[place + 1 :])
@@ -112,13 +88,13 @@ def _layout(rows: list[_Row], pair: Pair) -> _Layout:
     return _layout_without_a_header(rows, pair)
 
 
-def _mark_columns(header: _Row) -> dict[int, str]:
+def _mark_columns(header: Row) -> dict[int, str]:
     headings = ("".join(filter(str.isalpha, cell.casefold())) for cell in header.cells)
     known = (_MATCH_HEADING, *_MARK_BY_HEADING)
     return {column: heading for column, heading in enumerate(headings) if heading in known}
 
 
-def _layout_without_a_header(rows: list[_Row], pair: Pair) -> _Layout:
+def _layout_without_a_header(rows: list[Row], pair: Pair) -> _Layout:
     """Two filled columns, and perhaps a third of marks."""
     filled = sorted({column for row in rows for column in row.filled_columns()})
     marks: dict[int, str] = {}
