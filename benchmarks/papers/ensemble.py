@@ -20,6 +20,7 @@ _BATCH = 64
 
 class _Hypotheses(NamedTuple):
     hypotheses: list[list[str]]
+    scores: list[float]  # each one's mean log-probability
 
 
 def ensemble_engine(folders: Sequence[Folder], precision: str = "auto") -> CTranslate2Engine:
@@ -54,15 +55,15 @@ class _Ensemble:
         if penalty := options.get("repetition_penalty"):
             rules.append(transformers.RepetitionPenaltyLogitsProcessor(penalty))
         order = sorted(range(len(inputs)), key=lambda index: len(inputs[index]))
-        outputs: dict[int, list[str]] = {}
+        outputs: dict[int, _Hypotheses] = {}
         for start in range(0, len(order), _BATCH):
             chosen = order[start : start + _BATCH]
             found = self._search([inputs[index] for index in chosen], max_decoding_length, rules)
             outputs.update(zip(chosen, found, strict=True))
-        return [_Hypotheses([outputs[index]]) for index in range(len(inputs))]
+        return [outputs[index] for index in range(len(inputs))]
 
     @torch.inference_mode()
-    def _search(self, inputs: list[list[str]], longest: int, rules: Any) -> list[list[str]]:
+    def _search(self, inputs: list[list[str]], longest: int, rules: Any) -> list[_Hypotheses]:
         unknown = self._rows[UNKNOWN]
         rows = [torch.tensor([self._rows.get(token, unknown) for token in text]) for text in inputs]
         source = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True)
@@ -72,6 +73,7 @@ class _Ensemble:
         written = torch.zeros_like(source[:, :1])
         unfinished = torch.arange(len(inputs))
         outputs: list[list[str]] = [[] for _ in inputs]
+        log_probabilities = torch.zeros(len(inputs))
         while len(unfinished) and written.shape[1] <= longest:
             steps = [
                 model(
@@ -83,7 +85,8 @@ class _Ensemble:
                 for model, state, cache in zip(self._models, states, caches, strict=True)
             ]
             mean = torch.stack([step.logits[:, -1].float().softmax(-1) for step in steps]).mean(0)
-            best = rules(written, mean.log()).argmax(-1)
+            log_probability, best = rules(written, mean.log()).max(-1)
+            log_probabilities[unfinished] += log_probability
             for index, row in zip(unfinished.tolist(), best.tolist(), strict=True):
                 outputs[index].append(self._tokens[row])
             going = (best != self._rows[END]).nonzero()[:, 0]
@@ -92,4 +95,7 @@ class _Ensemble:
                 for cache in caches:
                     cache.batch_select_indices(going)
             written, unfinished = torch.cat([written, best[:, None]], 1)[going], unfinished[going]
-        return outputs
+        return [
+            _Hypotheses([output], [total / len(output)])
+            for output, total in zip(outputs, log_probabilities.tolist(), strict=True)
+        ]

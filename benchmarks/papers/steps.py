@@ -20,6 +20,7 @@ from polyvote_schemas.ecosystem import CTranslate2System
 from polyvote_schemas.languages import Pair
 from polyvote_schemas.text_files import read_text, split_lines
 from polyvote_workers.engines.ctranslate2 import CTranslate2Engine
+from polyvote_workers.engines.drafts import Draft
 
 PAIR = Pair("en", "de")
 _log = logging.getLogger("polyvote")
@@ -108,12 +109,25 @@ def engine_for(model: str | Path, tags: Sequence[str] = (), pair: Pair = PAIR) -
     return CTranslate2Engine(CTranslate2System(model=str(model), beam=1, **keys))
 
 
-def decode(engine: CTranslate2Engine, source: Sequence[str], path: Path, pair: Pair = PAIR) -> None:
+def decode(
+    engine: CTranslate2Engine,
+    source: Sequence[str],
+    path: Path,
+    pair: Pair = PAIR,
+    *,
+    confidences_path: Path | None = None,
+) -> None:
     """Translate into a file, unless it exists. A line that fails is left empty."""
-    if not path.exists():
-        outcomes = engine.translate(source, pair).outcomes
-        write_lines(path, [text if isinstance(text, str) else "" for text in outcomes])
-        _log.info("decoded %s", path)
+    if path.exists():
+        return
+    decoded = engine.translate(source, pair)
+    if confidences_path:
+        confidences = (
+            reply.confidence if isinstance(reply, Draft) else None for reply in decoded.replies
+        )
+        write_lines(confidences_path, ("" if each is None else str(each) for each in confidences))
+    write_lines(path, [text if isinstance(text, str) else "" for text in decoded.outcomes])
+    _log.info("decoded %s", path)
 
 
 def polyvote(*arguments: object) -> str:

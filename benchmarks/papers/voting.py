@@ -30,7 +30,13 @@ def main() -> None:
     def record(group: str, name: str, model: str | Path, *tags: str) -> None:
         engine = steps.engine_for(model, tags)
         for task, source in sources.items():
-            steps.decode(engine, source, _task(work, group, task) / "systems" / f"{name}.txt")
+            folder = _task(work, group, task)
+            steps.decode(
+                engine,
+                source,
+                folder / "systems" / f"{name}.txt",
+                confidences_path=folder / "confidences" / f"{name}.txt",
+            )
 
     record("baselines", "untrained", arguments.model)
     models = {}
