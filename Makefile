@@ -4,8 +4,9 @@ ECOSYSTEM ?= $(firstword $(wildcard polyvote.toml) examples/demo/polyvote.toml)
 KAFKA_PORT ?= 9092
 METRICS_PORT ?= 9464
 SEEDS ?= 3
-# Whole files go to each process, so that their fixtures are made once.
-PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
+# Whole files go to each process, so that their fixtures are made once. PyTorch's threads would
+# spin while they wait for a core that the other process holds.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 # The tests start hundreds of processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
