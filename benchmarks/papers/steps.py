@@ -38,7 +38,7 @@ def parser_for(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         description=description, formatter_class=argparse.ArgumentDefaultsHelpFormatter
     )
-    parser.add_argument("corpora", type=Path, help="holds en-de/DOMAIN/ and articles/")
+    parser.add_argument("corpora", type=Path, help="holds en-de/DOMAIN/")
     parser.add_argument("work", type=Path, help="the working folder")
     parser.add_argument("--model", default="google-t5/t5-small", help="to fine-tune")
     parser.add_argument("--epochs", type=int, default=1, help="of every run")
