@@ -11,14 +11,14 @@ from benchmarks.speed.load import Load
 from benchmarks.speed.timing import Measurements, latencies, timed
 from tests.support.pipeline import Pipeline
 from tests.support.processes import POLYVOTE, ROOT, Process
-from tests.support.recordings import Recordings, record
+from tests.support.recordings import Recordings
 
 _REQUESTS = 20_000
 _LONE_REQUESTS = 300
 
 
 def measure(bench: Bench) -> Measurements:
-    recordings = record(bench.new_folder(), lines=5000)
+    recordings = bench.recordings()
     folder = recordings.path.parent
     with bench.pipeline(folder) as pipeline:
         [bare_ms] = _cpu_ms(pipeline, recordings, _start_passthrough(pipeline, folder))

@@ -14,12 +14,14 @@ from benchmarks.speed.sentences import generated, mixed
 from polyvote_schemas.ecosystem import CTranslate2System
 from polyvote_schemas.ecosystem_file import load_ecosystem
 from tests.support.processes import ROOT
+from tests.support.recordings import Recordings, record
 
 if TYPE_CHECKING:
     from benchmarks.speed.bare import Bare
     from tests.support.pipeline import Broker, Pipeline
 
 _LINES_TO_TUNE_ON = 150
+_LETTER_FOR_DIGIT = str.maketrans("0123456789", "abcdefghik")
 
 
 class Bench(ExitStack):
@@ -38,6 +40,12 @@ class Bench(ExitStack):
 
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self._folder))
+
+    def recordings(self) -> Recordings:
+        """Made-up systems. With digits in their words, each wrong word would raise a warning."""
+        return record(
+            self.new_folder(), lines=5000, spell=lambda word: str(word).translate(_LETTER_FOR_DIGIT)
+        )
 
     @cached_property
     def models(self) -> Path:

@@ -11,13 +11,13 @@ from benchmarks.speed.load import Load
 from benchmarks.speed.timing import Measurements, latencies, timed
 from tests.support.pipeline import Pipeline
 from tests.support.processes import Process, eventually, free_port
-from tests.support.recordings import Recordings, record
+from tests.support.recordings import Recordings
 
 _BURST = 100_000
 
 
 def measure(bench: Bench) -> Measurements:
-    recordings = record(bench.new_folder(), lines=5000)
+    recordings = bench.recordings()
     small, _ = _one_task(bench, recordings, _BURST // 10)
     large, peak = _one_task(bench, recordings, _BURST)
     figures = {

@@ -17,7 +17,7 @@ texts = st.lists(st.sampled_from(PIECES), max_size=30).map("".join) | st.text(ma
     ("target", "tokeniser"),
     [("de", "13a"), ("zh-Hant", "zh"), ("ja", "char"), ("th", "char"), ("zh-Latn", "13a")],
 )
-@given(candidates=st.lists(texts, min_size=2, max_size=5))
+@given(candidates=st.lists(texts, min_size=2, max_size=9))
 def test_agreement_is_sacrebleus_bleu_plus_one_both_ways(target, tokeniser, candidates):
     bleu = BLEU(tokenize=tokeniser, smooth_method="add-k", smooth_value=1, effective_order=True)
 

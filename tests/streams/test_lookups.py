@@ -57,6 +57,15 @@ def test_a_step_looks_up_one_heavy_page_and_other_tasks_go_first():
     assert (owner.step(), owner.partition.held_bytes) == (11, 0)
 
 
+def test_lookups_and_votes_take_the_steps_in_turn():
+    owner = Owner([PAGE] * 3)
+    progress = []
+    for _ in range(6):
+        owner.step()
+        progress.append((len(owner.recall.offsets), len(owner.results)))
+    assert progress == [(1, 0), (1, 1), (2, 1), (2, 2), (3, 2), (3, 3)]
+
+
 def test_a_successor_reads_again_the_pages_that_were_not_looked_up():
     requests = [*[PAGE] * 4, (b"chat", encoded("Hello"))]
     owner = Owner(requests)

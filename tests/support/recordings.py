@@ -45,17 +45,18 @@ class Recordings:
         self.path.write_text("\n".join(lines) + "\n")
 
 
-def record(folder, lines=200, noise=NOISE, seed=0, **voting):
+def record(folder, lines=200, noise=NOISE, seed=0, spell=str, **voting):
+    """`spell` writes the number that tells one word from another."""
     random = Random(seed)
     meanings = [random.choices(range(500), k=random.randint(6, 24)) for _ in range(lines)]
 
     def render(words, wrong):
         picked = (random.randrange(500) if random.random() < wrong else word for word in words)
-        return " ".join(f"Wört{word}" for word in picked) + "."
+        return " ".join(f"Wört{spell(word)}" for word in picked) + "."
 
     made = Recordings(
         folder / "polyvote.toml",
-        sources=[" ".join(f"word{word}" for word in words) + "." for words in meanings],
+        sources=[" ".join(f"word{spell(word)}" for word in words) + "." for words in meanings],
         references=[render(words, 0) for words in meanings],
         outputs={
             name: [render(words, share) for words in meanings] for name, share in noise.items()

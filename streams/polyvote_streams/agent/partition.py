@@ -85,6 +85,7 @@ class Partition:
         self._rules = rules
         self._recall = recall
         self._lookups = LookupQueue()
+        self._last_step_had_lookups = False
         self._expiry_seconds = rules.voting.expiry_seconds
         self._accepted: dict[str, list[Entry]] = {}
         self._rejections: list[tuple[Record, UnreadableError]] = []
@@ -214,12 +215,11 @@ class Partition:
 
     def step(self, now: float, budget: Budget | None = None) -> Step:
         """Do the work that the records have led to, as far as the budget goes."""
-        # On a budget of their own, or a run of pages would leave the votes no turn.
-        for name, entry in self._lookups.take(Budget()):
-            self._accept(name, entry)
+        budget = budget or Budget()
+        self._look_up_pages(budget)
         if self.caught_up_at is not None:
             self.dispatcher.pass_time(now)
-        served = self.dispatcher.work(budget or Budget())
+        served = self.dispatcher.work(budget)
         has_expired_tasks = self._expire(now)
         outbox = self.dispatcher.take_outbox()
         # The tasks to save, each with the entries that it has accepted since the last step.
@@ -248,6 +248,14 @@ class Partition:
             self._pool_store.save(outbox.taught_keys(), writes)
         offsets = self._successors_start()
         return Step(outbox, rejections, writes, offsets, self.epoch, has_expired_tasks)
+
+    def _look_up_pages(self, budget: Budget) -> None:
+        """Leave every other step to the votes, or a run of pages would give them no turn."""
+        is_for_votes = self._last_step_had_lookups and self.dispatcher.has_work
+        pages = [] if is_for_votes else list(self._lookups.take(budget))
+        self._last_step_had_lookups = bool(pages)
+        for name, entry in pages:
+            self._accept(name, entry)
 
     def _successors_start(self) -> Offsets:
         """The first record of each topic that is still needed, and is not in the table."""

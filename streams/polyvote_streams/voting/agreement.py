@@ -7,7 +7,7 @@ pair; here each candidate is counted once, and one overlap serves both direction
 import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
-from itertools import combinations
+from itertools import combinations, count
 from typing import NamedTuple
 
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
@@ -18,6 +18,8 @@ from sacrebleu.tokenizers.tokenizer_zh import TokenizerZh
 from polyvote_text.scripts import is_chinese, is_written_without_spaces
 
 _MAX_ORDER = 4
+# With fewer, there are too few pairs to repay it.
+_FEWEST_TEXTS_TO_NUMBER = 6
 _TOKENISERS: dict[str, Callable[[str], str]] = {
     "13a": Tokenizer13a(),  # type: ignore[no-untyped-call]
     "zh": TokenizerZh(),  # type: ignore[no-untyped-call]
@@ -51,9 +53,9 @@ def count_ngrams(text: str, target: str) -> Ngrams:
 def _with_repeats(ngrams: Sequence[Hashable]) -> set[Hashable]:
     members = set(ngrams)
     if len(members) < len(ngrams):
-        for ngram, count in Counter(ngrams).items():
-            if count > 1:
-                members.update((ngram, nth) for nth in range(1, count))
+        for ngram, times in Counter(ngrams).items():
+            if times > 1:
+                members.update((ngram, nth) for nth in range(1, times))
     return members
 
 
@@ -80,12 +82,28 @@ def similarities(texts: Sequence[str], target: str) -> list[list[float]]:
     """Each text's similarity to each other one, and 0 where it meets itself."""
     counted = {text: count_ngrams(text, target) for text in set(texts)}
     _empty_tokeniser_caches()
+    if len(counted) >= _FEWEST_TEXTS_TO_NUMBER:
+        counted = _numbered(counted)
     rows = [[0.0] * len(texts) for _ in texts]
     for one, other in combinations(range(len(texts)), 2):
         value = similarity(counted[texts[one]], counted[texts[other]])
         rows[one][other] = value
         rows[other][one] = value
     return rows
+
+
+def _numbered(counted: dict[str, Ngrams]) -> dict[str, Ngrams]:
+    """With a number in the place of each n-gram, since numbers are far quicker to compare."""
+    numbers: dict[Hashable, int] = {}
+    unused = count()
+
+    def numbered(members: set[Hashable]) -> set[Hashable]:
+        return set(map(numbers.setdefault, members, unused))
+
+    return {
+        text: Ngrams(ngrams.length, [numbered(order) for order in ngrams.orders])
+        for text, ngrams in counted.items()
+    }
 
 
 def mean_similarities(rows: Sequence[Sequence[float]]) -> list[float]:

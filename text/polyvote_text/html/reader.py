@@ -44,8 +44,7 @@ class HtmlReader:
         return reader
 
     def pieces(self, source: str, first_line: int = 1) -> Iterator[Piece]:
-        for read in html_tokens(source):
-            token = read._replace(line=read.line + first_line - 1)
+        for token in html_tokens(source, first_line):
             if token.type == "text":
                 yield from self._text(token)
             elif token.type == "other":

@@ -29,18 +29,19 @@ def refuse_long_references(html: str) -> None:
         raise PastLimitError("it has a character reference of more than 100 digits")
 
 
-def html_tokens(html: str) -> Iterator[Token]:
+def html_tokens(html: str, first_line: int = 1) -> Iterator[Token]:
     refuse_long_references(html)
     line_starts = [0, *accumulate(len(line) + 1 for line in html.split("\n"))]
+    lines_before = first_line - 1
     start = 0
     for (token, _), (following, column) in pairwise(_seen(html)):
         end = line_starts[following.line - 1] + column
         if source := html[start:end]:
-            yield token._replace(source=source)
+            yield Token(token.type, source, lines_before + token.line, token.name, token.attributes)
         start = end
     # A tag that never ends takes the rest with it, as it does in a browser.
     if rest := html[start:]:
-        yield Token("other", rest, len(line_starts) - 1, "", {})
+        yield Token("other", rest, lines_before + len(line_starts) - 1, "", {})
 
 
 def _seen(html: str) -> Iterator[tuple[Token, int]]:
