@@ -3,6 +3,7 @@ import sys
 import time
 from contextlib import closing
 
+import pytest
 from kafka import KafkaProducer
 
 from polyvote import Client, Request
@@ -47,6 +48,7 @@ def test_a_jobs_record_holds_one_long_text_at_most(pipeline, recordings):
     assert max(len(json.loads(r.value)["jobs"]) for r in pipeline.records("jobs.best")) == 1
 
 
+@pytest.mark.soak
 def test_a_full_agent_stops_reading_requests_and_loses_none(trial):
     port = free_port()
     trial.requests = trial.recordings.interleaved(8000, tasks=20)

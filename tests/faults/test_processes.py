@@ -116,6 +116,7 @@ def test_a_frozen_agent_wakes_after_another_has_taken_over(trial):
     trial.finish()
 
 
+@pytest.mark.soak
 def test_an_agent_recovers_from_a_compacted_changelog(trial):
     address, changelog = trial.pipeline.broker.address, trial.pipeline.connection.changelog
     eager = {"cleanup.policy": "compact", "segment.ms": "100", "delete.retention.ms": "100"}
@@ -144,6 +145,7 @@ class TestWithItsOwnBroker:
         yield own
         own.process.kill()
 
+    @pytest.mark.soak
     def test_the_broker_is_away_for_30_seconds(self, trial, broker):
         port = free_port()
         parts = [trial.agent("--metrics-port", port), trial.worker()]
@@ -170,7 +172,10 @@ class TestWithItsOwnBroker:
         assert [part.popen.wait(60) for part in parts] == [0, 0]
 
 
-@pytest.mark.parametrize(("part", "topic"), [("agent", "results"), ("worker", "candidates")])
+@pytest.mark.parametrize(
+    ("part", "topic"),
+    [("agent", "results"), pytest.param("worker", "candidates", marks=pytest.mark.soak)],
+)
 def test_a_part_whose_write_is_refused_exits_and_its_successor_loses_nothing(trial, part, topic):
     doomed = dict(zip(["agent", "worker"], trial.start(), strict=True))[part]
     trial.get_under_way()

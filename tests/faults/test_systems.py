@@ -1,3 +1,4 @@
+import pytest
 from msgspec.structs import replace
 
 from tests.support.processes import eventually
@@ -59,6 +60,7 @@ def test_a_poisonous_text_fails_alone(trial):
     assert {result["status"] for result in results} == {"ok"}
 
 
+@pytest.mark.soak
 def test_a_system_slower_than_the_poll_interval_and_the_silence_is_waited_for(trial):
     trial.recordings.rewrite(silence_seconds=10)
     trial.start()
