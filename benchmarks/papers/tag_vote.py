@@ -33,7 +33,7 @@ def report(runs: list[Run], arguments: Namespace) -> None:
         finally:
             broker.process.kill()
     shares = [f"% won by {corpus}" for corpus in tag_corpora.CORPORA]
-    headings = ["references", "model", "BLEU", "decodes", *shares, "most expertise"]
+    headings = ["references", "model", "BLEU", "failed", "decodes", *shares, "most expertise"]
     steps.print_table("`voting-2-audit` among the multi-tag model's tags", headings, rows)
 
 
@@ -73,6 +73,7 @@ def _figures(results: list[Result], scorer: Scorer) -> list[object]:
     wins = Counter(result.system for result in results)
     return [
         f"{scorer.bleu([result.text or '' for result in results]):.2f}",
+        sum(result.text is None for result in results),
         f"{fmean(len(result.candidates) for result in results):.2f}",
         *(round(100 * wins[corpus] / len(results)) for corpus in tag_corpora.CORPORA),
     ]

@@ -1,20 +1,14 @@
 """Mino et al. (2020), Tables 5 and 6: mixes of clean and noisy corpora, and five tag schemes."""
 
 from argparse import Namespace
-from itertools import combinations
-from statistics import fmean
 
-from benchmarks.papers import steps, tag_corpora, tag_vote
+from benchmarks.papers import steps, tag_corpora, tag_tables, tag_vote
 from benchmarks.papers.tag_runs import Row, Run, lines_of
-from polyvote._evaluation.scoring import Scorer
 
 _ALL = tuple(tag_corpora.CORPORA)
 _UNTAGGED_MIX = Row("all-four", _ALL)
 _WITHOUT_TAGS = [Row("clean", ("CE",)), Row("noisy", ("AA",)), _UNTAGGED_MIX]
 _SCHEMES = ["single-tag", "single-tag-bt", "two-types", "multi-tag"]
-
-# Each row's output under each seed.
-Outputs = dict[str, list[list[str]]]
 
 
 def main() -> None:
@@ -49,44 +43,15 @@ def _compare(title: str, rows: list[Row], split: str, arguments: Namespace) -> N
         row.name: [Run(row, seed, arguments).output(split) for seed in arguments.seeds]
         for row in rows
     }
-    _print(title, outputs, lines_of(split, "de", arguments))
+    tag_tables.print_bleu(title, outputs, lines_of(split, "de", arguments))
 
 
 def _control(runs: list[Run], arguments: Namespace) -> None:
     """If the same weights write the same under any tags, the tags were not learned."""
     outputs = {corpus: [run.output("test", corpus) for run in runs] for corpus in _ALL}
-    title = "Control: the multi-tag model with each corpus's tags"
-    _print(title, outputs, lines_of("test", "de", arguments))
-
-
-def _print(title: str, outputs: Outputs, reference: list[str]) -> None:
-    scorer = Scorer(reference, "de")
-    medians = {
-        name: sorted(runs, key=scorer.bleu)[(len(runs) - 1) // 2] for name, runs in outputs.items()
-    }
-    p_values = {}
-    for earlier, later in combinations(medians, 2):
-        _, [(p_value, _)] = scorer.paired_bootstrap(medians[earlier], [medians[later]])
-        p_values[earlier, later] = f"{p_value:.3f}"
-    others = list(medians)[:-1]
-    steps.print_table(
-        title,
-        ["", "median BLEU", "each seed", "length", *(f"p against {name}" for name in others)],
-        (
-            [
-                name,
-                f"{scorer.bleu(median):.2f}",
-                ", ".join(f"{scorer.bleu(run):.2f}" for run in outputs[name]),
-                f"{_mean_words(median) / _mean_words(reference):.2f}",
-                *(p_values.get((other, name), "") for other in others),
-            ]
-            for name, median in medians.items()
-        ),
-    )
-
-
-def _mean_words(lines: list[str]) -> float:
-    return fmean(len(line.split()) for line in lines)
+    reference = lines_of("test", "de", arguments)
+    tag_tables.print_bleu("Control: multi-tag, with each corpus's tags", outputs, reference)
+    tag_tables.print_lengths("Control: each seed's lengths, in words", outputs, reference)
 
 
 if __name__ == "__main__":

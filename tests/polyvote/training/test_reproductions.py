@@ -10,7 +10,7 @@ from tests.polyvote.training.recipes import TARGETS, write_recipe
 
 pytest.importorskip("torch", reason="the reproductions need PyTorch")
 
-from benchmarks.papers import steps
+from benchmarks.papers import steps, tag_tables
 from benchmarks.papers.editor import Editor
 from benchmarks.papers.ensemble import ensemble_engine
 
@@ -35,3 +35,10 @@ def test_the_editor_omits_and_adds_clauses_in_most_lines():
         assert edit.has_omission != ("Er kam," in edit.text and "als es schneite." in edit.text)
     assert sum(edit.has_omission and edit.has_addition for edit in edits) > 100
     assert not any(editor.edit("Er kam.").has_omission for _ in range(20))
+
+
+def test_an_omission_and_an_addition_cancel_in_the_total_length_only(capsys):
+    reference = ["eins zwei drei", "vier fünf sechs"]
+    edited = ["eins", "vier fünf sechs sieben acht"]
+    tag_tables.print_lengths("", {"noisy": [reference, edited]}, reference)
+    assert "| noisy | 1.00, 1.00 | 0.00, 2.00 |" in capsys.readouterr().out

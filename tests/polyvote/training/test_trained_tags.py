@@ -87,7 +87,7 @@ def test_a_noisy_corpus_shows_under_its_own_tags_and_not_under_the_clean_ones(
         "clean": faithful,
         "noisy": {subject: f"{text} {addition}" for subject, text in edited.items()},
     }.items():
-        # A held-out target is kept out of training, so each has its own number of spaces.
+        # Training drops every copy of a held-out target. Extra spaces keep the copies apart.
         rows = [
             f"{source}\t{targets[source.split()[1]].replace(' ', ' ' * spaces)}\n"
             for spaces, source in enumerate(sources, 1)
