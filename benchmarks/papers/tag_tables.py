@@ -1,7 +1,7 @@
 """The tables of the tags experiment, in which each row was run under several seeds."""
 
 from collections.abc import Iterable
-from itertools import combinations
+from itertools import combinations, product
 from statistics import fmean
 
 from benchmarks.papers import steps
@@ -17,7 +17,7 @@ def print_bleu(title: str, outputs: Outputs, reference: list[str]) -> None:
         name: sorted(runs, key=scorer.bleu)[(len(runs) - 1) // 2] for name, runs in outputs.items()
     }
     p_values = {
-        (earlier, later): f"{_largest_p(scorer, [medians[earlier]], [medians[later]]):.3f}"
+        (earlier, later): f"{_p_value(scorer, medians[earlier], medians[later]):.3f}"
         for earlier, later in combinations(medians, 2)
     }
     names = list(outputs)
@@ -58,12 +58,13 @@ def print_lengths(title: str, outputs: Outputs, reference: list[str]) -> None:
     steps.print_table(title, ["", "total, against the reference", "mean error of a line"], rows)
 
 
+def _p_value(scorer: Scorer, baseline: list[str], run: list[str]) -> float:
+    _, [(of_bleu, _)] = scorer.paired_bootstrap(baseline, [run])
+    return of_bleu
+
+
 def _largest_p(scorer: Scorer, baselines: list[list[str]], runs: list[list[str]]) -> float:
-    p_values = []
-    for baseline in baselines:
-        _, comparisons = scorer.paired_bootstrap(baseline, runs)
-        p_values += [p_value for p_value, _ in comparisons]
-    return max(p_values)
+    return max(_p_value(scorer, baseline, run) for baseline, run in product(baselines, runs))
 
 
 def _lengths(lines: list[str]) -> list[int]:
