@@ -15,7 +15,7 @@ WITH_MEMORY = bool(os.environ.get("POLYVOTE_SOAK_MEMORY"))
 
 
 def pytest_collection_modifyitems(items):
-    if not SOAK_SEEDS:
+    if not (SOAK_SEEDS or WITH_MEMORY):
         items[:] = [item for item in items if not item.get_closest_marker("soak")]
 
 
