@@ -83,3 +83,11 @@ def test_a_page_past_the_limits_has_no_words_and_is_compared_as_it_is():
     with pytest.raises(PastLimitError):
         _ = Source.of(deep, "html").words
     assert words_of(deep, "html") == deep
+
+
+def test_a_fact_that_failed_in_one_thread_fails_in_the_next_too():
+    deep = Source("<div>" * 200 + "deep", "html")
+    with pytest.raises(PastLimitError):
+        _ = deep.page
+    with ThreadPoolExecutor(1) as pool, pytest.raises(PastLimitError):
+        pool.submit(lambda: deep.page).result(timeout=60)

@@ -1,6 +1,7 @@
 """Words and letters in any script, and the scripts and languages that do not space words."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 import regex
@@ -57,21 +58,35 @@ _SYLLABLE = regex.compile(rf"[{HAN.letters}\p{{Hangul}}]")
 # Text of these characters has no marks and no unspaced script, so a far quicker pattern will do.
 _BEYOND_SIMPLE_ALPHABETS = re.compile(r"[^\0-\u02ff\u0370-\u0482\u048a-\u052f\u2000-\u20cf]")
 _SIMPLE_WORD = re.compile(r"[^\W_]+")
+# With only Latin-1 and the typographer's punctuation, a table of bytes is quicker still.
+_BEYOND_LATIN_1 = re.compile(r"[^\0-\xff\u2000-\u206f]")
+_SPACES_FOR_SIGNS = bytes(byte if chr(byte).isalnum() else ord(" ") for byte in range(256))
+_NO_LETTERS = bytes(byte for byte in range(256) if not chr(byte).isalpha())
 
 
 def split_words(text: str) -> list[str]:
     """What `WORD` finds."""
+    if encoded := _in_latin_1(text):
+        return encoded.translate(_SPACES_FOR_SIGNS).decode("latin-1").split()
     return (_SIMPLE_WORD if _is_simple(text) else WORD).findall(text)
 
 
 def size_in_letters(text: str) -> int:
     """A measure of length that holds across scripts: a Chinese or Korean character counts three."""
+    if encoded := _in_latin_1(text):
+        return len(encoded.translate(None, _NO_LETTERS))
     letters = sum(map(str.isalpha, text))
     return letters if _is_simple(text) else letters + 2 * len(_SYLLABLE.findall(text))
 
 
+def _in_latin_1(text: str) -> bytes | None:
+    """With a question mark for each sign that Latin-1 lacks. None if it lacks more than signs."""
+    encoded = text.encode("latin-1", "replace")
+    return None if ord("?") in encoded and _BEYOND_LATIN_1.search(text) else encoded
+
+
 def _is_simple(text: str) -> bool:
-    return text.isascii() or not _BEYOND_SIMPLE_ALPHABETS.search(text)
+    return not _BEYOND_SIMPLE_ALPHABETS.search(text)
 
 
 def is_chinese(tag: str) -> bool:
@@ -88,6 +103,7 @@ def spaces_sentences(tag: str) -> bool:
     return script is None or script.spaces_sentences
 
 
+@lru_cache(maxsize=256)
 def _unspaced_script_of(tag: str) -> Script | None:
     language, *subtags = tag.split("-")
     if "Hans" in subtags or "Hant" in subtags:

@@ -25,12 +25,13 @@ _Fact = TypeVar("_Fact", bound=Callable[..., Any])
 
 _IN_USE: "WeakValueDictionary[tuple[str, str], Source]" = WeakValueDictionary()
 _FINDING = threading.Lock()
+_CLAIM_ENDED = threading.Condition()
 
 
 def forget_all() -> None:
-    """For a forked child: any of the locks may be held by a thread that only its parent has."""
-    global _IN_USE, _FINDING
-    _IN_USE, _FINDING = WeakValueDictionary(), threading.Lock()
+    """For a forked child: any lock or claim may be held by a thread that only its parent has."""
+    global _IN_USE, _FINDING, _CLAIM_ENDED
+    _IN_USE, _FINDING, _CLAIM_ENDED = WeakValueDictionary(), threading.Lock(), threading.Condition()
 
 
 def once(work_out: _Fact) -> _Fact:
@@ -43,28 +44,45 @@ def once(work_out: _Fact) -> _Fact:
     def fact(source: "Source", *arguments: object) -> object:
         key = (work_out, *arguments) if arguments else work_out
         facts = source._facts
-        if key not in facts:
-            # A lock for each fact, since two texts may each be the other's translation.
-            with source._locks.setdefault(key, threading.Lock()):
-                if key not in facts:
-                    facts[key] = work_out(source, *arguments)
-            source._locks.pop(key, None)
+        while key not in facts:
+            # Threads seldom meet here, so a claim takes no lock until somebody waits for it.
+            thread = threading.get_ident()
+            try:
+                if source._claims.setdefault(key, thread) == thread:
+                    found = facts[key] = work_out(source, *arguments)
+                    return found
+            except BaseException:
+                source._claims.pop(key, None)
+                raise
+            finally:
+                if source._is_awaited:
+                    with _CLAIM_ENDED:
+                        _CLAIM_ENDED.notify_all()
+            _wait_for(source, key)
         return facts[key]
 
     return cast(_Fact, fact)
 
 
+def _wait_for(source: "Source", key: object) -> None:
+    """Until the thread that claimed the fact has worked it out, or has failed."""
+    source._is_awaited = True
+    with _CLAIM_ENDED:
+        _CLAIM_ENDED.wait_for(lambda: key in source._facts or key not in source._claims)
+
+
 class Source:
     """A request's text, or one that comes of it: a unit, a sentence, a candidate."""
 
-    __slots__ = ("__weakref__", "_derived", "_facts", "_locks", "format", "text")
+    __slots__ = ("__weakref__", "_claims", "_derived", "_facts", "_is_awaited", "format", "text")
 
     def __init__(self, text: str, format: str = "text") -> None:
         """Make one that nobody else will find."""
         self.text: Final = text
         self.format: Final = format
         self._facts: dict[object, Any] = {}
-        self._locks: dict[object, threading.Lock] = {}
+        self._claims: dict[object, int] = {}  # the thread that took on each fact
+        self._is_awaited = False
         self._derived: dict[tuple[str, str], Source] = {}
 
     @staticmethod

@@ -2,7 +2,6 @@
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
 
 import regex
 
@@ -51,25 +50,22 @@ _SHORT = 0.75
 _LONG_ENOUGH = 0.9
 
 
-class _Size(NamedTuple):
-    """In letters of English: without its numbers, and with them written out."""
-
-    least: float
-    most: float
-
-
 def has_wrong_length(source: Source, translation: Source, pair: Pair) -> bool:
     before, after = _size(source, pair.source), _size(translation, pair.target)
-    if before.least and not after.most:
-        return True
-    is_short = after.most < _FAR_TOO_SHORT * before.least - _SLACK_BELOW
-    return is_short or after.least > _FAR_TOO_LONG * before.most + _SLACK_ABOVE
+    # Numbers are counted only if they could excuse the length.
+    least = _FAR_TOO_SHORT * before - _SLACK_BELOW
+    if before and (not after or after < least):
+        spelled = after + _size_of_numbers(translation)
+        return not spelled or spelled < least
+    if after <= _FAR_TOO_LONG * before + _SLACK_ABOVE:
+        return False
+    return after > _FAR_TOO_LONG * (before + _size_of_numbers(source)) + _SLACK_ABOVE
 
 
 def growth(source: Source, translation: Source, pair: Pair) -> float:
     """How many times as long it is. A few letters more or less count for little."""
     before, after = _size(source, pair.source), _size(translation, pair.target)
-    return (after.least + _SLACK_OF_GROWTH) / (before.least + _SLACK_OF_GROWTH)
+    return (after + _SLACK_OF_GROWTH) / (before + _SLACK_OF_GROWTH)
 
 
 @once
@@ -78,10 +74,13 @@ def count_sentences(text: Source) -> int:
     return sum(any(map(str.isalnum, part)) for part in _SENTENCE_END.split(text.text))
 
 
-@once
-def _size(text: Source, language: str) -> _Size:
-    letters = text.letters / _usual_size(language)
-    return _Size(letters, letters + _LETTERS_FOR_A_DIGIT * len(_DIGIT.findall(text.text)))
+def _size(text: Source, language: str) -> float:
+    """In letters of English, without its numbers."""
+    return text.letters / _usual_size(language)
+
+
+def _size_of_numbers(text: Source) -> int:
+    return _LETTERS_FOR_A_DIGIT * len(_DIGIT.findall(text.text))
 
 
 @lru_cache(maxsize=256)

@@ -32,7 +32,7 @@ _DIGIT = re.compile(r"\d")
 _FEWEST_DIGITS_TO_REGROUP = 4
 _FRACTION_SIGN = re.compile("[¼-¾⅐-⅞]")
 _FRACTION = re.compile(r"\d{0,4} ?[¼-¾⅐-⅞]|\b(?:\d{1,4} )?\d/\d\b|\b\d{1,4}[.,](?:5|25|75)\b")
-_POWER_OF_A_UNIT = re.compile(r"(?<=m)\^?[23]\b")
+_POWER_OF_METRES = re.compile(r"m\^?[23]\b")
 
 
 def has_wrong_numbers(source: Source, translation: Source, pair: Pair) -> bool:
@@ -110,11 +110,10 @@ def _scales(source: Source, language: str) -> dict[str, set[int]]:
 
 def _without_what_signs_stand_for(source: str, translation: str) -> tuple[str, str]:
     """The signs in ½ and m² are no digits, but the other side may write them so: 1/2, 0.5, m2."""
-    patterns = [_POWER_OF_A_UNIT]
+    source = _POWER_OF_METRES.sub("m ", source)
+    translation = _POWER_OF_METRES.sub("m ", translation)
     if _FRACTION_SIGN.search(source + translation):
-        patterns.append(_FRACTION)
-    for pattern in patterns:
-        source, translation = pattern.sub(" ", source), pattern.sub(" ", translation)
+        return _FRACTION.sub(" ", source), _FRACTION.sub(" ", translation)
     return source, translation
 
 

@@ -38,9 +38,8 @@ _MUCH_OF_ANOTHER_SCRIPT = 0.3
 
 class _Wording(NamedTuple):
     text: str
-    words: tuple[str, ...]  # as they are written
-    folded: tuple[str, ...]
-    neighbours: frozenset[tuple[str, str]]
+    words: list[str]  # as they are written
+    folded: list[str]
 
 
 def is_untranslated(source: Source, translation: Source, pair: Pair) -> bool:
@@ -62,14 +61,16 @@ def _is_copied(source: Source, translation: Source, pair: Pair) -> bool:
     before, after = _wording(source), _wording(translation)
     if before.folded == after.folded and _must_be_translated(before, pair):
         return True
-    if before.neighbours.isdisjoint(after.neighbours):
+    kept = _neighbours(source).intersection(pairwise(after.folded))
+    if not kept:
         return False
     if may_share_words(*pair):
         is_long = len(before.words) > _MOST_WORDS_THAT_RELATIVES_SHARE
         return is_long and before.folded == after.folded
     if before.folded == after.folded:
         return not _may_be_a_name(before, pair.source)
-    return _is_mostly_copied(before, after) or _has_a_copied_sentence(source, translation, pair)
+    is_mostly_copied = _is_mostly_copied(before, after, {word for both in kept for word in both})
+    return is_mostly_copied or _has_a_copied_sentence(source, translation, pair)
 
 
 def _must_be_translated(wording: _Wording, pair: Pair) -> bool:
@@ -89,9 +90,15 @@ def _must_be_translated(wording: _Wording, pair: Pair) -> bool:
 def _wording(source: Source) -> _Wording:
     text = source.text
     unlabelled = _LABEL.sub(" ", text) if _SIGN_OF_A_LABEL.search(text) else text
-    words = tuple([word for word in split_words(unlabelled) if not word[-1].isdigit()])
-    folded = tuple(map(str.casefold, words))
-    return _Wording(text, words, folded, frozenset(pairwise(folded)))
+    words = split_words(unlabelled)
+    if not "".join(words).isalpha():
+        words = [word for word in words if not word[-1].isdigit()]
+    return _Wording(text, words, " ".join(words).casefold().split())
+
+
+@once
+def _neighbours(text: Source) -> frozenset[tuple[str, str]]:
+    return frozenset(pairwise(_wording(text).folded))
 
 
 def _may_be_a_name(wording: _Wording, language: str) -> bool:
@@ -126,9 +133,8 @@ def _ordinary_words(wording: _Wording) -> set[str]:
     return {word.casefold() for word in set(words) if _is_ordinary(word)}
 
 
-def _is_mostly_copied(before: _Wording, after: _Wording) -> bool:
-    """Whether most ordinary words come back as such, each beside a neighbour that it had."""
-    kept = {word for both in before.neighbours & after.neighbours for word in both}
+def _is_mostly_copied(before: _Wording, after: _Wording, kept: set[str]) -> bool:
+    """Whether most ordinary words come back as such, each `kept` beside an old neighbour."""
     if len(kept) < _FEWEST_WORDS_FOR_A_SHARE:
         return False
     ordinary = _ordinary_words(before)
@@ -138,19 +144,20 @@ def _is_mostly_copied(before: _Wording, after: _Wording) -> bool:
 
 def _has_a_copied_sentence(source: Source, translation: Source, pair: Pair) -> bool:
     """Its case must be the same, since a translator gives "tom harris" his capitals."""
-    neighbours = _wording(translation).neighbours
+    neighbours = _neighbours(translation)
     suspects = [
         sentence
         for sentence in _sentences(source, pair.source)
-        if sentence.neighbours <= neighbours
+        if neighbours.issuperset(pairwise(sentence.folded))
         and _ordinary_words(sentence)
         and not _may_be_a_name(sentence, pair.source)
     ]
     if not suspects:
         return False
-    written = {sentence.words for sentence in _sentences(translation, pair.source)}
+    written = {tuple(sentence.words) for sentence in _sentences(translation, pair.source)}
     return any(
-        sentence.words in written and not is_already_translated(source.derived(sentence.text), pair)
+        tuple(sentence.words) in written
+        and not is_already_translated(source.derived(sentence.text), pair)
         for sentence in suspects
     )
 

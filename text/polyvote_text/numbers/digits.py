@@ -27,9 +27,10 @@ _GROUPED = r"""
 # Bounded, so that a huge run of digits is read as several numbers.
 _NUMBER = re.compile(
     rf"""
-    (?P<whole>{_GROUPED}) (?:[.,](?P<fraction>\d{{1,9}}))?
-    | \d{{1,24}} (?:[.,:]\d{{1,24}}){{0,5}}
-    | (?<![\w.,])\.\d{{1,24}}
+    (?=[\d.])  # which spares most places the other tests
+    (?: (?P<whole>{_GROUPED}) (?:[.,](?P<fraction>\d{{1,9}}))?
+      | \d{{1,24}} (?:[.,:]\d{{1,24}}){{0,5}}
+      | (?<![\w.,])\.\d{{1,24}} )
     """,
     re.VERBOSE,
 )

@@ -18,6 +18,7 @@ _AFTER_A_TIME = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_HALF_OF_THE_DAY = re.compile(r"\d ?[ap]\.? ?m\b", re.IGNORECASE)
 _MIDNIGHT = re.compile(r"\b12(?:[:.][0-5]\d)? ?a\.? ?m\b", re.IGNORECASE)
 _NOON = re.compile(r"\b12(?:[:.][0-5]\d)? ?p\.? ?m\b", re.IGNORECASE)
 # On the 24-hour clock, and with no word after it that could say "at night".
@@ -60,6 +61,8 @@ def times(match: re.Match[str], is_decimal: bool) -> Iterator[Reading]:
 
 def is_twelve_hours_out(source: str, translation: str) -> bool:
     """Whether a time keeps its digits on the 24-hour clock, where they mean another time."""
+    if not _HALF_OF_THE_DAY.search(source):
+        return False
     return _makes_noon_of_midnight(source, translation) or _makes_morning_of_evening(
         source, translation
     )

@@ -5,6 +5,7 @@ import re
 # A hyphen after a word or a number joins them, as in "COVID-19", "5-10" and "5 -10".
 _NEGATIVE = re.compile(
     r"""
+    (?=[-–－−mмマ零])  # which spares most places the other tests
     (?: (?: (?<![^\s(\[:=$€£¥\u3000-\u9fff]) (?<![\d%°]\s) [-–－] | (?<![\d\w]) − \s? | (?<=\D)− )
       | \b(?:minus|минус|мінус)\s | マイナス | 零下 )
     [$€£¥₹]? (?P<number>\d[\d.,]*+)
