@@ -13,6 +13,7 @@ from prometheus_client import REGISTRY
 
 from polyvote_schemas.errors import EcosystemError
 from polyvote_schemas.languages import Pair
+from polyvote_text.numbers import in_words
 from polyvote_workers.engines.ctranslate2 import CTranslate2Engine
 from polyvote_workers.loaded_system import load_system
 from polyvote_workers.models import runtime
@@ -27,6 +28,12 @@ from tests.workers.systems import T5_SMALL, system
 @pytest.fixture(scope="module")
 def engine():
     return CTranslate2Engine(system(T5_SMALL))
+
+
+def test_the_checks_tables_are_loaded_with_the_model():
+    in_words._lexicon.cache_clear()
+    load_system("tested", system(T5_SMALL))
+    assert in_words._lexicon.cache_info().currsize == 2
 
 
 def tokens_counted():

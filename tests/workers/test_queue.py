@@ -72,8 +72,7 @@ class History:
         sizes = [each.size for each in batch]
         assert len({each.settings for each in batch}) == 1
         if self.capacity.tokens:
-            assert sum(sizes) <= self.capacity.tokens
-            assert len(sizes) * max(sizes) <= self.capacity.padded_tokens
+            assert len(sizes) * max(sizes) <= self.capacity.tokens
         wanted = {word for job in self.unfinished() for word in job.text.split()}
         assert wanted.issuperset(each.content for each in batch)
         self.in_hand.append(batch)
@@ -90,7 +89,7 @@ class History:
         return [job for job in self.jobs if job.offset not in self.ends]
 
 
-@pytest.mark.parametrize("capacity", [Capacity(), Capacity(1, 1, 30, 30), Capacity(1, 1, 30, 60)])
+@pytest.mark.parametrize("capacity", [Capacity(), Capacity(1, 1, 30)])
 @pytest.mark.parametrize("seed", range(15))
 def test_every_job_ends_once_and_every_batch_is_wanted_and_fits(seed, capacity):
     history = History(Random(seed), capacity)

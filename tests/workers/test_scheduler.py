@@ -27,7 +27,7 @@ class Model(Engine):
     device = "cpu"
 
     def __init__(self, side_by_side=1):
-        self.capacity = Capacity(side_by_side, cores_each=1, tokens=100, padded_tokens=100)
+        self.capacity = Capacity(side_by_side, cores_each=1, tokens=100)
         self.batches = []
         self.started = threading.Semaphore(0)
         self.may_finish = threading.Event()
@@ -80,6 +80,15 @@ def test_batches_are_full_and_of_like_length():
     assert max(padded) <= 100
     assert sum(padded) < 1.1 * sum(map(sum, sizes))
     assert len(padded) < 1.2 * sum(padded) / 100
+
+
+def test_a_document_is_decoded_from_its_longest_sentences_down():
+    model = Model()
+    served = Served(model)
+    served.add(document(60))
+    served.answers(60)
+    sizes = [each.size for batch in model.batches for each in batch]
+    assert sizes == sorted(sizes, reverse=True)
 
 
 def test_further_attempts_are_gathered():
@@ -274,15 +283,6 @@ def test_after_a_stop_the_batch_in_hand_is_delivered_and_no_other_begins():
     assert {answer.outcome.lower() for answer in served.answers(len(batch))} == {
         each.content for each in batch
     }
-
-
-def test_where_padding_is_cheap_a_round_of_mixed_lengths_is_one_batch():
-    model = Model()
-    model.capacity = model.capacity._replace(padded_tokens=300)
-    served = Served(model)
-    served.add(document(8))
-    served.answers(8)
-    assert list(map(len, model.batches)) == [8]
 
 
 def test_a_job_past_its_deadline_is_finished_with_no_decode():

@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec.structs import replace
 
+from polyvote_base.threads import in_background
 from polyvote_schemas import limits
 from polyvote_schemas.brief import Brief, Term
 from polyvote_schemas.ecosystem import (
+    CTranslate2System,
     Judge,
     MaskableSystem,
     MemorySettings,
@@ -23,7 +25,7 @@ from polyvote_schemas.ecosystem import (
 from polyvote_schemas.languages import Pair, closest_pair
 from polyvote_schemas.messages import Failure
 from polyvote_schemas.work import Answer, Job, digest_of
-from polyvote_text.checks.plain_faults import plain_faults
+from polyvote_text.checks.plain_faults import load_tables, plain_faults
 from polyvote_text.glossary import NO_TERMS, Glossary
 from polyvote_text.language_detection import is_already_translated
 from polyvote_text.markup.unit import Unit
@@ -81,7 +83,7 @@ def load_system(
         # Imported late, since its patterns are slow to compile.
         from polyvote_workers.protection.attempts import Protector
 
-        engine = load_engine(name, system, meter)
+        engine = _load_with_tables(name, system, meter)
         protected = Protector(engine, glossaries).plan
         terms = {pair: glossary.terms for pair, glossary in glossaries.items()}
     if masker:
@@ -102,6 +104,16 @@ def load_system(
         glossaries,
         system.examples,
     )
+
+
+def _load_with_tables(name: str, system: System, meter: Meter) -> Engine:
+    """Python is idle while a model loads. Later, every model would wait for the checks' tables."""
+    if not isinstance(system, CTranslate2System):
+        return load_engine(name, system, meter)
+    tables = in_background(partial(load_tables, system.language_pairs()))
+    engine = load_engine(name, system, meter)
+    tables.result()
+    return engine
 
 
 def _masker_for(system: System | Judge) -> "Masker | None":

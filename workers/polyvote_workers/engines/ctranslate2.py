@@ -26,10 +26,7 @@ from polyvote_workers.models.runtime import load_model
 from polyvote_workers.models.tokeniser import Tokeniser, tokens_of
 from polyvote_workers.models.unknowns import unspellable
 
-_BATCH_TOKENS = {"cpu": 1024, "cuda": 4096}
-# On a CPU, CTranslate2 skips most of the work on padding, while each further batch reads all the
-# weights again at every step. So a batch is cut for its padding only to bound its memory.
-_MOST_PADDED = {"cpu": 3, "cuda": 1}
+_BATCH_TOKENS = {"cpu": 1536, "cuda": 4096}
 
 
 class _Segment(NamedTuple):
@@ -50,8 +47,7 @@ class CTranslate2Engine(Engine):
             pair: prompt_for(model.tokeniser, pair, system.tags) for pair in system.language_pairs()
         }
         batch_tokens = system.batch_tokens or _BATCH_TOKENS[model.device]
-        padded_tokens = batch_tokens * _MOST_PADDED[model.device]
-        self.capacity = Capacity(model.side_by_side, model.cores_each, batch_tokens, padded_tokens)
+        self.capacity = Capacity(model.side_by_side, model.cores_each, batch_tokens)
         self._decoder = Decoder(model, system.beam, batch_tokens)
 
     def plan(self, source: Source, pair: Pair, brief: Brief) -> InputPlan[Reply]:

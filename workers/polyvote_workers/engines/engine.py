@@ -54,14 +54,13 @@ class Outputs(NamedTuple):
 class Capacity(NamedTuple):
     """How an engine takes batches.
 
-    A model takes so many `tokens`, and so many `padded_tokens` once each input is as long as the
-    longest. Any other engine's batches are sized by its pace.
+    A model takes so many `tokens`, once each input is as long as the longest. Any other engine's
+    batches are sized by its pace.
     """
 
     side_by_side: int = 1
     cores_each: int = 0
     tokens: int = 0
-    padded_tokens: int = 0
 
 
 _Result = TypeVar("_Result")

@@ -30,7 +30,7 @@ class MetricXEngine(JudgeEngine):
         self._model = model = load_model(judge)
         self.device = model.device
         tokens = judge.batch_tokens or _BATCH_TOKENS[model.device]
-        self.capacity = Capacity(model.side_by_side, model.cores_each, tokens, tokens)
+        self.capacity = Capacity(model.side_by_side, model.cores_each, tokens)
 
     def input_for(self, text: str, translation: str, pair: Pair, brief: Brief) -> Input | Failure:
         tokens = self._model.tokeniser.split_plainly(f"source: {text} candidate: {translation}")

@@ -74,18 +74,18 @@ class _Served:
     # The planner's turn for it, in which the plans come first and then the delivery.
     turn_start: float | None = None
     is_planning: bool = False
-    is_held: bool = False  # while another system is isolated
+    is_set_aside: bool = False  # while another system is isolated
     last_batch_turn: int = 0
     last_planning_turn: int = 0
 
     @property
     def has_plans(self) -> bool:
         """Whether more inputs may be about to come."""
-        return self.is_planning or (self.queue.has_ready and not self.is_held)
+        return self.is_planning or (self.queue.has_ready and not self.is_set_aside)
 
     @property
     def needs_the_planner(self) -> bool:
-        return not self.is_held and (self.queue.has_ready or bool(self.overdue))
+        return not self.is_set_aside and (self.queue.has_ready or bool(self.overdue))
 
     @property
     def busy_since(self) -> float | None:
@@ -147,19 +147,19 @@ class Scheduler:
     def isolate(self, name: str) -> bool:
         """Start no other system's work from now on. Return whether no work at all is in hand."""
         with self._lock:
-            if self._served[name].is_held:
+            if self._served[name].is_set_aside:
                 return False
             self._isolated = self._served[name]
             for other, served in self._served.items():
-                served.is_held = other != name
+                served.is_set_aside = other != name
             return all(served.busy_since is None for served in self._served.values())
 
     def end_isolation(self, name: str) -> None:
         with self._lock:
-            if not self._served[name].is_held:
+            if not self._served[name].is_set_aside:
                 self._isolated = None
                 for served in self._served.values():
-                    served.is_held = False
+                    served.is_set_aside = False
                 self._start_work()
 
     def stop(self) -> None:
@@ -191,7 +191,7 @@ class Scheduler:
 
     def _can_take_a_batch(self, served: _Served, just_planned: _Served | None) -> bool:
         serves_the_isolated = self._isolated is not None and served in self._isolated.steps
-        if self._is_stopped or (served.is_held and not serves_the_isolated):
+        if self._is_stopped or (served.is_set_aside and not serves_the_isolated):
             return False
         if not served.queue.has_inputs or self._room_for(served) <= 0:
             return False

@@ -1,8 +1,11 @@
 """A system's waiting inputs, and its next batch: one whose turn it is, and those that suit it.
 
 Two rules alternate. One serves the smallest group, so that a lone request does not wait for a
-document. The other serves the groups in rotation, so that none starves. Within a group the earliest
-job leads, since results leave in order.
+document. The other serves the groups in rotation, so that none starves.
+
+Within a group, a model takes the longest input first. The group then ends with quick batches, so no
+core waits long for another, and the tasks in it go on to their next rounds together. Any other
+engine takes the earliest job first, since results leave in order.
 
 The inputs are kept in the order in which batches are cut. Picking one looks at each group's first,
 and at those with a deadline or on a further attempt, but not at the rest of a backlog.
@@ -10,10 +13,9 @@ and at those with a deadline or on a further attempt, but not at the rest of a b
 
 import heapq
 import math
-from bisect import bisect_left, bisect_right, insort
+from bisect import bisect_left, insort
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
 from operator import attrgetter
 
 from polyvote_workers.engines.engine import Capacity
@@ -25,8 +27,11 @@ _BATCHES_TO_GATHER = 8
 # Of a full batch. Each share reads all the weights again, which smaller ones do not repay.
 _SMALLEST_SHARE = 0.28
 
-_IN_ORDER = attrgetter("number")
 _SIZE = attrgetter("input.size")
+
+
+def _earliest_job_first(wanted: WantedInput) -> tuple[int, int]:
+    return wanted.translations[0].number, wanted.number
 
 
 def _longest_first(wanted: WantedInput) -> tuple[int, int]:
@@ -46,17 +51,17 @@ class Selection:
         self.pace = Pace()
         self.batches_taken = 0
         self._capacity = capacity
-        self._order = _longest_first if capacity.tokens else _IN_ORDER
+        self._order = _longest_first if capacity.tokens else _earliest_job_first
         self.clear()
 
     def clear(self) -> None:
         # Each waiting input is in one of these two. Those in a hurry have a deadline.
         self._hurried: dict[WantedInput, None] = {}
         self._unhurried: dict[object, _Peers] = {}  # by their settings
-        # Those of the unhurried that may lead a batch. A group's are a heap, its earliest job's
-        # first, from which one that has left is dropped only when it comes to the top.
+        # Those of the unhurried that may lead a batch. A group's are a heap, from which one that
+        # has left is dropped only when it comes to the top.
         self._further_attempts: dict[WantedInput, None] = {}
-        self._lines: dict[JobGroup, list[tuple[int, int, WantedInput]]] = {}
+        self._lines: dict[JobGroup, list[tuple[tuple[int, int], WantedInput]]] = {}
 
     @property
     def has_a_full_batch(self) -> bool:
@@ -86,7 +91,7 @@ class Selection:
         if wanted.input.attempt:
             self._further_attempts[wanted] = None
             return
-        place = wanted.translations[0].number, wanted.number, wanted
+        place = self._order(wanted), wanted
         for asker in askers:
             heapq.heappush(self._lines.setdefault(asker.group, []), place)
 
@@ -144,8 +149,8 @@ class Selection:
         place = bisect_left(peers.inputs, self._order(leader), key=self._order)
         if full := self._capacity.tokens:
             # A small load is shared out, so that it still fills every core.
-            tokens = min(max(peers.size / shares, _SMALLEST_SHARE * full), full)
-            stretch = _of_like_length(peers.inputs, place, tokens, self._capacity.padded_tokens)
+            share = max(peers.size / shares, _SMALLEST_SHARE * full) if shares > 1 else full
+            stretch = _of_like_length(peers.inputs, place, int(min(share, full)))
         else:
             stretch = _from_the_leader(peers.inputs, place, self.pace.characters)
         batch = peers.inputs[stretch]
@@ -175,18 +180,12 @@ def _from_the_leader(in_order: list[WantedInput], leader: int, characters: int) 
     return slice(start, end)
 
 
-def _of_like_length(
-    longest_first: list[WantedInput], leader: int, tokens: float, padded_tokens: int
-) -> slice:
+def _of_like_length(longest_first: list[WantedInput], leader: int, tokens: int) -> slice:
     """The leader's batch when all are cut from the longest down, which leaves no odd remnants."""
     start = end = 0
     while end <= leader:
         start = end
-        fitting = max(padded_tokens // longest_first[start].input.size, 1)
-        if padded_tokens > tokens:
-            totals = accumulate(map(_SIZE, longest_first[start : start + fitting]))
-            fitting = max(bisect_right(list(totals), tokens), 1)
-        end = start + fitting
+        end = start + max(tokens // longest_first[start].input.size, 1)
     return slice(start, end)
 
 

@@ -5,6 +5,7 @@ Other threads decode and send, so polling goes on through a slow batch and the g
 
 import contextlib
 import logging
+import math
 import threading
 import time
 from collections.abc import Collection, Iterator
@@ -35,7 +36,8 @@ class JobConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
         # A remote engine's calls have time limits of their own.
         self.may_hang = system.device != "remote"
         self.has_joined = False
-        self.polled_at = time.monotonic()
+        # No poll is overdue before `run`, which may wait long for other processes to load.
+        self.polled_at = math.inf
         self._connection = connection
         self._backlog = Backlog()
         self._sender = AnswerSender(self.name, self._backlog, write)
@@ -74,6 +76,7 @@ class JobConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
 
     def run(self, stop: threading.Event) -> None:
         """Serve until `stop` is set, and finish the batches in hand."""
+        self.polled_at = time.monotonic()
         sending = in_background(self._sender.run)
         while not (stop.is_set() or sending.done()):
             self._poll(self._partitions_to_fetch())
