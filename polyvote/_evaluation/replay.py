@@ -12,6 +12,7 @@ from polyvote_schemas.messages import Failure, Result
 from polyvote_schemas.work import Answer, Job
 from polyvote_streams.tasks.dispatcher import Dispatcher
 from polyvote_streams.tasks.intake import Entry
+from polyvote_streams.tasks.look_ahead import LookAhead
 from polyvote_streams.tasks.rules import Rules
 from polyvote_streams.voting.agreement import count_ngrams, similarity
 from polyvote_text.checks.plain_faults import plain_faults
@@ -83,7 +84,7 @@ class Replayer:
         lines = len(self._task.source)
         selections = Selections([None] * lines, [[] for _ in range(lines)], {})
         # Guesses change no result and only save time, which is not measured here.
-        dispatcher = Dispatcher(rules, unused_share=0)
+        dispatcher = Dispatcher(rules, look_ahead=LookAhead(rules, unused_share=0))
         decoded: set[tuple[str, str]] = set()
         for name, entries in groupby(self._entries, key=itemgetter(0)):
             for _, entry, _ in entries:

@@ -30,11 +30,12 @@ from polyvote_schemas.work import Job
 from polyvote_streams import metrics
 from polyvote_streams.hold_report import HoldReport
 from polyvote_streams.recall import warn_if_it_approves
-from polyvote_streams.tasks.dispatcher import Dispatcher, Outbox
+from polyvote_streams.tasks.dispatcher import Dispatcher
 from polyvote_streams.tasks.intake import Entry
+from polyvote_streams.tasks.outbox import Outbox
 from polyvote_streams.tasks.pool import Pool
 from polyvote_streams.tasks.rules import Rules
-from polyvote_streams.tasks.task import load_detector
+from polyvote_streams.tasks.verdict import load_detector
 from polyvote_text.source import Source
 from polyvote_workers.downloads import MissingModel, load_available
 from polyvote_workers.loaded_system import LoadedSystem

@@ -138,6 +138,35 @@ def test_the_worst_of_priors_are_overturned(noise):
     assert favourite(results[-50:]) == "best"
 
 
+def test_a_winner_is_chosen_by_all_that_its_round_has_taught_before_it():
+    first, *_, fourth = translate(audit(), 4)
+    assert {each.expertise for each in first.candidates} == {0}
+    expertise = {each.system: each.expertise for each in fourth.candidates}
+    assert expertise["best"] > expertise["worst"]
+
+
+def test_a_request_with_a_lane_has_the_same_result_whether_or_not_it_leaves_early():
+    def results(job_to_answer):
+        machine = audit()
+        for number in range(4):
+            machine.request(f"text {number}", lane="one")
+        while machine.jobs:
+            machine.answer(job_to_answer)
+        return machine.results
+
+    in_order, reversed_order = results(0), results(-1)
+    assert in_order != reversed_order
+    assert in_order == sorted(reversed_order, key=lambda result: result.sequence)
+
+
+def test_a_weak_system_drops_out_in_the_middle_of_a_long_round():
+    noise = {"best": 0.02, "good": 0.05, "fair": 0.08, "poor": 0.16}
+    one_round = translate(audit(noise), 108, noise)[36:]
+    is_asked = ["poor" in (each.system for each in result.candidates) for result in one_round]
+    assert any(is_asked[:10])
+    assert not any(is_asked[30:])
+
+
 @given(st.sampled_from(get_args(PolicyName)), st.integers(1, 4), st.sets(st.sampled_from("abcde")))
 def test_no_request_pays_for_more_than_max_decodes(policy, most, failing):
     machine = Machine(policy=policy, max_decodes=most)

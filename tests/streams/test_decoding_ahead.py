@@ -57,7 +57,7 @@ def unused(machine):
         ("abc", {"policy": "voting-2-real", "window": 2}, 32),
         ("a", {"policy": "voting-2-audit", "window": 2}, 32),
         ("abcd", {"policy": "voting-2-audit", "window": 2, "committee": 5}, 32),
-        ("abcd", {"policy": "voting-2-audit", "committee": 5, "costs": {"a": 9}}, 2),
+        ("abcd", {"policy": "voting-2-audit", "committee": 5, "costs": {"a": 9}}, 4),
         ("abc", {"policy": "voting-2-real", "window": 1}, 1),
         ("abcd", {"policy": "voting-2-real"}, 1),
         ("abc", {"policy": "voting-2-real", "max_decodes": 2}, 1),
@@ -95,15 +95,32 @@ def test_decoding_ahead_changes_no_result_and_no_belief(window, committee, share
         assert run() == ahead
 
 
-def test_the_leader_is_asked_for_the_next_round_along_with_this_ones_jobs():
+def test_the_leader_is_asked_for_the_next_round_as_this_one_nears_its_end():
     machine = after_requests(600, policy="voting-2-audit", unused_share=1)
-    while len(machine.results) < 43:
+
+    while len(machine.results) < 36:
         machine.answer()
-    ahead = {(system, job.offset) for system, job in machine.jobs if job.offset >= 86}
+    # The round is from 36 to 108, and the next ends at 324.
+    while machine.look_ahead.undecided > 24:
+        assert all(job.offset < 108 for _, job in machine.jobs)
+        machine.answer()
+    ahead = {(system, job.offset) for system, job in machine.jobs if job.offset >= 108}
     machine.answer_all()
-    leader = machine.results[43].candidates[0].system
-    assert ahead >= {(leader, offset) for offset in range(86, 142)}
-    assert max(offset for _, offset in ahead) == 141
+    leader = machine.results[36].candidates[0].system
+    assert ahead >= {(leader, offset) for offset in range(108, 324)}
+    assert max(offset for _, offset in ahead) == 323
+
+
+def test_nothing_is_guessed_while_other_tasks_keep_the_workers_busy():
+    machine = after_requests(200, policy="voting-2-audit", unused_share=1)
+    for number in range(80):
+        machine.request(task=f"other-{number}")
+    while len(machine.results) < 200:
+        own = next(index for index, (_, job) in enumerate(machine.jobs) if job.offset < 200)
+        round_end = machine.dispatcher.tasks["task-0"].state.round_end
+        assert all(job.offset < round_end or job.offset >= 200 for _, job in machine.jobs)
+        machine.answer(own)
+    assert unused(machine) == []
 
 
 def test_the_whole_opening_goes_out_at_once():
@@ -122,7 +139,7 @@ def test_at_most_a_twentieth_is_unused_even_if_every_guess_is_wrong(policy, task
     machine = after_requests(300, "abcdefgh", tasks=tasks, policy=policy)
     sent = answer_all(machine)
     assert sorted(sent) == sorted(used(machine) + unused(machine))
-    assert 0.02 * len(sent) < len(unused(machine)) <= 0.05 * len(sent)
+    assert 0 < len(unused(machine)) <= 0.05 * len(sent)
 
 
 @pytest.mark.parametrize("policy", ["voting-2-audit", "voting-2-real"])
@@ -213,6 +230,7 @@ def test_through_failures_silence_deadlines_and_abandonment_all_is_settled_and_l
         ]
         assert unhurried == sorted(unhurried)
     assert (dispatcher.open_votes, dispatcher.next_deadline) == (0, None)
+    assert machine.look_ahead.undecided == 0
     assert (machine.jobs, machine.marks) == ([], [])
 
 
@@ -231,7 +249,8 @@ def test_answers_that_came_ahead_serve_a_request_that_is_opened_too_late():
 @pytest.mark.parametrize(
     ("voting", "ends"),
     [
-        ({}, [2, 4, 6, 10, 16, 26, 43, 71, 118, 196, 324, 452]),
+        ({}, [4, 12, 36, 108, 324, 580, 836]),
+        ({"priors": {"en:de": {"a": 0.5}}}, [2, 4, 6, 10, 16, 26, 43, 71, 118, 196, 326, 543, 799]),
         ({"window": 1}, [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]),
         ({"max_decodes": 4}, [1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15]),
         ({"systems": "abcdefghij"}, [1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15]),

@@ -5,6 +5,7 @@ import weakref
 from msgspec.structs import replace
 
 from polyvote_streams.agent.partition import Offsets, Partition, Record
+from polyvote_streams.tasks.look_ahead import LookAhead
 from polyvote_streams.tasks.pool import Pool
 from polyvote_text.source import Source
 from tests.support.machine import encoded, rules_for
@@ -29,7 +30,14 @@ class Owner:
     def __init__(self, requests, table=(), epoch=1, start=0):
         self.recall, self.table, self.results = Approving(), dict(table), []
         self.partition = Partition(
-            rules_for(), self.table, 0, epoch, Offsets(start, 0), Pool(), self.recall
+            rules_for(),
+            self.table,
+            0,
+            epoch,
+            Offsets(start, 0),
+            Pool(),
+            LookAhead(rules_for()),
+            self.recall,
         )
         self.partition.recover(list(self.table), len(requests))
         for offset in range(start, len(requests)):

@@ -41,6 +41,17 @@ def test_under_any_order_and_delay_results_are_the_same_and_jobs_equal_candidate
     assert len(asked) == len(set(asked))
 
 
+def test_a_run_of_light_turns_is_short_enough_for_another_task_to_have_its_own():
+    machine = paced(policy="voting-1")
+    for _ in range(400):
+        machine.request(task="a document")
+    machine.request(task="chat")
+    step(machine, Budget(10_000))
+    asked = {job.offset for _, job in machine.jobs}
+    assert 400 in asked
+    assert len(asked) < 100
+
+
 @pytest.mark.parametrize("policy", ["voting-2-real", "voting-2-audit"])
 @pytest.mark.parametrize("make", [Machine, paced])
 def test_a_slow_system_keeps_no_later_round_from_the_quick_ones(make, policy):

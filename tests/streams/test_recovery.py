@@ -40,8 +40,8 @@ class Cluster:
 
     def take_over(self, writes=None):
         self.epoch += 1
-        owner = Partition(self.rules, dict(self.table), 0, self.epoch, self.committed, Pool())
-        owner.dispatcher._look_ahead = LookAhead(self.rules, self.unused_share)
+        shared = Pool(), LookAhead(self.rules, self.unused_share)
+        owner = Partition(self.rules, dict(self.table), 0, self.epoch, self.committed, *shared)
         table = owner.recover(list(self.table), len(self.requests))
         self.write(owner, self.table_writes(table), writes)
         return owner
@@ -170,11 +170,13 @@ def test_a_successor_takes_the_answers_to_its_predecessors_guesses():
     cluster = Cluster(policy="voting-2-audit")
     cluster.requests += [(b"task", encoded(f"text {n}")) for n in range(400)]
     owner = cluster.take_over()
-    while len(cluster.results) < 43:
-        cluster.settle(owner, seconds=1)
-    cluster.committed = cluster.step(owner)
-    round_end = owner.dispatcher.tasks["task"].state.round_end
-    guessed = [(system, job) for system, job in cluster.jobs if job.offset >= round_end]
+    guessed = []
+    while len(cluster.results) < 36 or not guessed:
+        if cluster.jobs:
+            cluster.decode(0)
+        cluster.committed = cluster.step(owner)
+        round_end = owner.dispatcher.tasks["task"].state.round_end
+        guessed = [(system, job) for system, job in cluster.jobs if job.offset >= round_end]
     for guess in guessed:
         cluster.decode(cluster.jobs.index(guess))
     cluster.committed = cluster.step(owner)
@@ -185,7 +187,6 @@ def test_a_successor_takes_the_answers_to_its_predecessors_guesses():
         sent += cluster.jobs
         while cluster.jobs:
             cluster.decode(0)
-    assert guessed
     assert not any(guess in sent for guess in guessed)
 
 

@@ -20,6 +20,7 @@ from polyvote_streams.agent.memory import AgentMemory
 from polyvote_streams.agent.partition import Offsets, Partition, Record, Step
 from polyvote_streams.agent.table_format import is_claim, partition_of
 from polyvote_streams.agent.writer import Writer
+from polyvote_streams.tasks.look_ahead import LookAhead
 from polyvote_streams.tasks.pool import Pool
 from polyvote_streams.tasks.rules import Rules
 from polyvote_streams.tasks.turns import Budget
@@ -67,7 +68,7 @@ class Ownership:
         keys = self._keep_keys_of(numbers)
         partitions = {}
         writes = {}
-        pool = Pool()
+        pool, look_ahead = Pool(), LookAhead(self._rules)
         recall = self._memory.recall if self._memory else None
         repeats = self._memory.repeats if self._memory else None
         for number in numbers:
@@ -78,6 +79,7 @@ class Ownership:
                 epochs[number],
                 starts[number],
                 pool,
+                look_ahead,
                 recall,
                 repeats,
             )

@@ -14,8 +14,10 @@ from polyvote_streams.agent.table_format import TaskKey, is_pool_key, is_task_ke
 from polyvote_streams.recall import Recall, warn_if_it_approves
 from polyvote_streams.repeats import Repeats
 from polyvote_streams.tasks.auto_source import needs_detection, with_detected_source
-from polyvote_streams.tasks.dispatcher import Dispatcher, Outbox
+from polyvote_streams.tasks.dispatcher import Dispatcher
 from polyvote_streams.tasks.intake import Entry, UnreadableError, read_entry, read_task
+from polyvote_streams.tasks.look_ahead import LookAhead
+from polyvote_streams.tasks.outbox import Outbox
 from polyvote_streams.tasks.pool import Pool
 from polyvote_streams.tasks.rules import Rules
 from polyvote_streams.tasks.state import TaskState
@@ -71,12 +73,13 @@ class Partition:
         epoch: int,
         start: Offsets,
         pool: Pool,
+        look_ahead: LookAhead,
         recall: Recall | None = None,
         repeats: Repeats | None = None,
     ) -> None:
         self.number = number
         self.epoch = epoch
-        self.dispatcher = Dispatcher(rules, number, pool)
+        self.dispatcher = Dispatcher(rules, number, pool, look_ahead)
         self.store = Store(table, number, epoch, rules.voting.policy)
         self._pool_store = PoolStore(pool, table, number)
         self.next_request = start.requests

@@ -27,7 +27,7 @@ from polyvote_streams.agent.ownership import Ownership
 from polyvote_streams.agent.rebalance import Rebalance, RebalanceState
 from polyvote_streams.hold_report import HoldReport
 from polyvote_streams.tasks.rules import Rules
-from polyvote_streams.tasks.task import load_detector
+from polyvote_streams.tasks.verdict import load_detector
 
 _log = logging.getLogger(__name__)
 _INBOX_RECORDS = 2000

@@ -5,60 +5,30 @@ their turns. No result depends on when that is called, or on its budget.
 """
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
 from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Failure
 from polyvote_schemas.work import Answer, Job
-from polyvote_streams.tasks.election import Election, Verdict
+from polyvote_streams.tasks.election import Election
 from polyvote_streams.tasks.health import Health
 from polyvote_streams.tasks.holding import CANARY, Held, Holding, Review
 from polyvote_streams.tasks.intake import Entry
-from polyvote_streams.tasks.look_ahead import UNUSED_SHARE, LookAhead
-from polyvote_streams.tasks.pending import EncodedResult, LearnedFeedback, Pending
-from polyvote_streams.tasks.pool import Pool, PoolKey
+from polyvote_streams.tasks.look_ahead import LookAhead
+from polyvote_streams.tasks.outbox import Outbox
+from polyvote_streams.tasks.pending import EncodedResult, Pending
+from polyvote_streams.tasks.pool import Pool
 from polyvote_streams.tasks.rules import Rules
 from polyvote_streams.tasks.state import TaskState
 from polyvote_streams.tasks.task import Task, Turn
 from polyvote_streams.tasks.trials import FIRST_NUMBER, Trials
 from polyvote_streams.tasks.turns import Budget, Turns, work_of
+from polyvote_streams.tasks.verdict import Verdict
 
 _SILENT = Failure("silent", "the system's worker is not running, or is stuck", retryable=True)
 _TOO_LATE = Failure("deadline_exceeded", "no answer before the request's deadline", retryable=True)
-
-
-@dataclass
-class Outbox:
-    """What the runner must send on: jobs by system, results, and feedback that is learned.
-
-    `marks` has, by system, the time of a mark to send behind its jobs. `withdrawn` has the offsets
-    of requests that have ended without it. `held_tasks` have a new `down_since` to store.
-    """
-
-    jobs: defaultdict[str, list[Job]] = field(default_factory=lambda: defaultdict(list))
-    results: list[EncodedResult] = field(default_factory=list)
-    # These come again among `results` when they are settled, with `has_left`.
-    early_results: list[EncodedResult] = field(default_factory=list)
-    feedback: list[LearnedFeedback] = field(default_factory=list)
-    marks: dict[str, float] = field(default_factory=dict)
-    withdrawn: dict[str, list[int]] = field(default_factory=dict)
-    held_tasks: set[str] = field(default_factory=set)
-
-    def results_to_send(self) -> list[EncodedResult]:
-        return [each for each in self.results if not each.has_left] + self.early_results
-
-    def tasks(self) -> set[str]:
-        """The tasks that have settled something."""
-        return {each.result.task for each in self.results} | {each.task for each in self.feedback}
-
-    def taught_keys(self) -> set[PoolKey]:
-        """The keys of the pool that these elections have added to."""
-        keys = {PoolKey.of(each.entry, each.pair) for each in self.results if each.pair}
-        return keys | {PoolKey.of(each.entry, each.pair) for each in self.feedback if each.pair}
 
 
 class Dispatcher:
@@ -69,7 +39,7 @@ class Dispatcher:
         rules: Rules,
         partition: int = 0,
         pool: Pool | None = None,
-        unused_share: float = UNUSED_SHARE,
+        look_ahead: LookAhead | None = None,
         is_embedded: bool = False,
     ) -> None:
         """Dispatchers that are given the same `pool` learn from each other, with `share`."""
@@ -81,7 +51,7 @@ class Dispatcher:
         self._rules = rules
         self._partition = partition
         self._pool = pool or Pool()
-        self._look_ahead = LookAhead(rules, unused_share)
+        self._look_ahead = look_ahead or LookAhead(rules)
         self._trials = Trials(rules, self.health, self._job_for) if rules.trials else None
         self._turns = Turns()
         self._outbox = Outbox()
@@ -208,8 +178,11 @@ class Dispatcher:
             turn, work = task.next_turn(self._now) or (None, 0)
             if not self._turns.take(work, budget):
                 break
-            if turn:
+            while turn:
                 self._take_turn(task, turn)
+                turn, work = task.next_turn(self._now) or (None, 0)
+                if turn and not self._turns.take_another(work, budget):
+                    break
             served.add(name)
             self._offer_turn(task)
         return served

@@ -4,23 +4,23 @@ Its stages are the committee, any further seats that a doubt adds, and the judge
 election too, in which the candidates are compared with the trusted translation.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from random import Random
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import Candidate, Failure
-from polyvote_schemas.work import Answer, Winner
+from polyvote_schemas.work import Answer
 from polyvote_streams.tasks.health import Health
 from polyvote_streams.tasks.intake import Entry
 from polyvote_streams.tasks.judging import Judgement, fits_a_record, judges_deadline
 from polyvote_streams.tasks.register_vote import RegisterVote
 from polyvote_streams.tasks.rules import Rules
 from polyvote_streams.tasks.state import Knowledge
+from polyvote_streams.tasks.verdict import Verdict
 from polyvote_streams.voting.agreement import mean_similarities
-from polyvote_streams.voting.policy import Ledger, Lesson, Spending
+from polyvote_streams.voting.policy import Belief, Lesson, RequestFacts, Spending
 from polyvote_streams.voting.quality import (
     is_in_doubt,
     quality,
@@ -35,44 +35,6 @@ JobsAhead = dict[str, Answer | None]
 _SEATS_FOR_THE_REGISTER = 2
 
 
-class Verdict(NamedTuple):
-    """How a request ended: with the winner's text, or with an error."""
-
-    text: str | None = None
-    system: str | None = None
-    agreement: float | None = None
-    candidates: tuple[Candidate, ...] = ()
-    error: Failure | None = None
-    warnings: tuple[str, ...] = ()
-    quality: float | None = None
-    is_repeat: bool = False
-
-    @classmethod
-    def repeating(cls, winner: Winner) -> "Verdict":
-        [won] = [each for each in winner.candidates if each.system == winner.system]
-        verdict = cls(won.text, won.system, won.agreement, winner.candidates, is_repeat=True)
-        return verdict._replace(warnings=won.warnings, quality=winner.quality)
-
-    def in_register(self, register: RegisterVote) -> "Verdict":
-        """A repeat's, with another of its candidates if its winner would swing this chat."""
-        if register.is_asked_for or not (self.text and register.can_do_better_than(self.text)):
-            return self
-        [won] = [each for each in self.candidates if each.system == self.system]
-        as_sound = {
-            each.system: each
-            for each in (won, *self.candidates)
-            if set(each.warnings) <= set(won.warnings) and each.repaired <= won.repaired
-        }
-        texts = {system: each.text for system, each in as_sound.items() if each.text}
-        fitting = [as_sound[system] for system in register.best_fitting(texts)]
-        if won in fitting:
-            return self
-        best = max(fitting, key=lambda each: (each.score or 0, each.agreement or 0))
-        answer = Answer(0, best.text or "", best.repaired, best.warnings, best.confidence)
-        rated = quality(answer, best.agreement or 0.0, Ledger(), best.score)
-        return self.repeating(Winner(best.system, self.candidates, rated, ()))
-
-
 class Election:
     """One request's vote. Use `call` and `record` until none is awaited."""
 
@@ -81,7 +43,8 @@ class Election:
         rules: Rules,
         pair: Pair,
         entry: Entry,
-        knowledge: Knowledge,
+        beliefs: Mapping[str, Belief],
+        facts: RequestFacts,
         random: Random,
         register: RegisterVote | None = None,
     ) -> None:
@@ -104,8 +67,7 @@ class Election:
         self._trusted = entry.translation
         self._format = entry.format
         self._systems = rules.systems_by_pair[pair]
-        self._facts = rules.facts_of(pair, entry, knowledge.frozen_ledger)
-        beliefs = knowledge.at_round_start(self._systems)
+        self._facts = facts
         self._ballot = self._policy.plan(beliefs, self._facts, random)
         # Until it is called, or passed over.
         self._due_judge = rules.judges[pair] if self._ballot.is_judged else None
@@ -265,6 +227,12 @@ class Election:
         if not self._rules.voting.protect:
             answer = replace(answer, repaired=False, warnings=())
         self._answers[system] = answer
+
+    def catch_up(self, knowledge: Knowledge) -> None:
+        """Let the lessons of the round's earlier requests have their say in who wins."""
+        if self._rules.has_long_rounds and len(self._answers) > 1:
+            beliefs = {system: knowledge.latest(system) for system in self._systems}
+            self._ballot = self._policy.brought_up_to_date(self._ballot, beliefs, self._facts)
 
     def conclude(self, learners: Iterable[Knowledge]) -> Verdict:
         """Pick the winner, and teach each of the `learners` what the vote has shown."""

@@ -20,12 +20,17 @@ from polyvote_streams.tasks.rules import Rules
 UNUSED_SHARE = 0.05
 # So that a day of wrong guesses cannot spend what a year of right ones has saved.
 _MOST_CREDIT = 4096
+# The share of a round that is still undecided when its task guesses.
+_TAIL_OF_A_ROUND = 1 / 3
+# While other tasks await so many, a guess would gain no time, and might waste a decode.
+_VOTES_THAT_KEEP_WORKERS_BUSY = 64
 
 
 class LookAhead:
-    """The credit of one dispatcher, which all its tasks share."""
+    """The credit that all of a runner's tasks share, and how many of their votes are undecided."""
 
-    def __init__(self, rules: Rules, unused_share: float) -> None:
+    def __init__(self, rules: Rules, unused_share: float = UNUSED_SHARE) -> None:
+        self.undecided = 0
         self._rules = rules
         self._unused_share = unused_share
         self._credit = 0.0
@@ -85,3 +90,43 @@ class LookAhead:
 
     def _earn(self, decodes: float) -> None:
         self._credit = min(self._credit + decodes, _MOST_CREDIT)
+
+
+class Foresight:
+    """How far one task has looked ahead, and when it guesses.
+
+    Guesses leave together, as a round nears its end, and so fill the wait for its last answers.
+    With the round's own jobs they would only delay those, and one by one they would batch badly.
+    """
+
+    def __init__(self, look_ahead: LookAhead) -> None:
+        # Of the queued requests, so many have been looked ahead at, and so many read for credit.
+        self.foreseen = 0
+        self.read = 0
+        self.is_time_to_guess = False
+        self._look_ahead = look_ahead
+        self._undecided: set[int] = set()
+        self._tail = 1
+
+    def opened(self, place: int, unsettled: int) -> None:
+        self.foreseen = max(self.foreseen - 1, 0)
+        self.read = max(self.read - 1, 0)
+        self._undecided.add(place)
+        self._look_ahead.undecided += 1
+        self._tail = max(int(_TAIL_OF_A_ROUND * unsettled), 1)
+        self.is_time_to_guess = len(self._undecided) <= self._tail and self._workers_may_idle
+
+    def decided(self, place: int) -> None:
+        if place in self._undecided:
+            self._undecided.remove(place)
+            self._look_ahead.undecided -= 1
+            if len(self._undecided) == self._tail:
+                self.is_time_to_guess = self._workers_may_idle
+
+    def settled(self, place: int) -> None:
+        self.decided(place)
+        self.is_time_to_guess = False
+
+    @property
+    def _workers_may_idle(self) -> bool:
+        return self._look_ahead.undecided - len(self._undecided) < _VOTES_THAT_KEEP_WORKERS_BUSY

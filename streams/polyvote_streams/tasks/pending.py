@@ -11,11 +11,12 @@ from polyvote_schemas import limits
 from polyvote_schemas.languages import Pair
 from polyvote_schemas.messages import MONEY_DECIMALS, Candidate, Failure, Result
 from polyvote_schemas.work import Answer, Winner
-from polyvote_streams.tasks.election import Election, JobsAhead, Verdict
+from polyvote_streams.tasks.election import Election, JobsAhead
 from polyvote_streams.tasks.history import KeptTurn
 from polyvote_streams.tasks.intake import Entry
 from polyvote_streams.tasks.judging import Judgement
 from polyvote_streams.tasks.register_vote import RegisterVote
+from polyvote_streams.tasks.verdict import Verdict
 
 _OMITTED = Failure("text_omitted", "left out, so that the result fits one Kafka record")
 

@@ -23,7 +23,9 @@ _Table = dict[str, float]
 # Batches are cheapest when there are many sentences to sort by length.
 _WINDOWS_AT_ONCE = 16
 # A long round is at most this many windows, so that a change of leader is noticed.
-_WINDOWS_IN_LONG_ROUND = 4
+_WINDOWS_IN_LONG_ROUND = 8
+# With few enough systems for long rounds, these go to nearly all, whatever the first of them show.
+_OPENING_REQUESTS = 4
 # Producers spell languages as they like.
 _SPELLINGS_REMEMBERED = 1024
 _LISTS_REMEMBERED = 256
@@ -161,8 +163,12 @@ class Rules:
             if isinstance(pair, Failure):
                 raise UnreadableError("bad_feedback", pair.message)
 
-    def facts_of(self, pair: Pair, entry: Entry, ledger: Ledger) -> RequestFacts:
+    def facts_of(
+        self, pair: Pair, entry: Entry, ledger: Ledger, place: int, round_start: int
+    ) -> RequestFacts:
         """What the policy may know of a request."""
+        # Some places go to other pairs, and a ledger from the pool has other tasks' requests.
+        bytes_a_place = ledger.text_bytes / max(ledger.requests, round_start, 1)
         return RequestFacts(
             text_bytes=len(entry.text.strip().encode()),
             ledger=ledger,
@@ -172,6 +178,7 @@ class Rules:
             is_feedback=entry.translation is not None,
             judge_scores=_table_for(pair, entry.domain, self._judge_scores),
             prices=self._prices,
+            unlearned_bytes=(place - round_start) * bytes_a_place if self.has_long_rounds else 0.0,
         )
 
     @cached_property
@@ -186,12 +193,14 @@ class Rules:
         Rounds grow with what is known, so that early lessons are not spent on stale beliefs.
         """
         window = self.voting.window
-        if self._has_long_rounds:
-            return start + min(max(2 * start // 3, 2), _WINDOWS_IN_LONG_ROUND * window)
-        return start + min(max(start // 4, 1), window)
+        if not self.has_long_rounds:
+            return start + min(max(start // 4, 1), window)
+        # A system that a prior has wronged is heard only in a round that begins after it has faded.
+        length = max(2 * start // 3, 2) if self._priors else max(2 * start, _OPENING_REQUESTS)
+        return start + min(length, _WINDOWS_IN_LONG_ROUND * window)
 
     @cached_property
-    def _has_long_rounds(self) -> bool:
+    def has_long_rounds(self) -> bool:
         """Whether an audit seats every contender. If not, they need new rounds to take turns."""
         if not isinstance(self.policy, Voting2Audit) or self.voting.window == 1:
             return False

@@ -69,6 +69,8 @@ class TaskState(Struct, omit_defaults=True):
 
     accepted: int = 0
     settled: int = field(default=0, name="reported")
+    # None in a stored round that has no such field, which goes by its frozen beliefs alone.
+    round_start: int | None = None
     round_end: int = 0
     # The first is that of the first request since the task was new, or was told to forget.
     first_offset: int = 0
@@ -115,7 +117,7 @@ class TaskState(Struct, omit_defaults=True):
 
     def begin_round(self, end: int, awaits_pool: bool) -> None:
         """Freeze what the last round learned, so that this one's committees are drawn from it."""
-        self.round_end = end
+        self.round_start, self.round_end = self.settled, end
         self.round_has_feedback = False
         self.frozen_registers = holding_at(self.settled, self.registers)
         for knowledge in self.pairs.values():

@@ -8,57 +8,37 @@
 - Jobs may be sent ahead of a request's round. That changes nothing in `state`.
 - A request with `history` is opened only once all before it are settled, and no job is sent ahead
   of that. So it sees the same turns, whether it came alone or in a burst.
-- A request with a deadline waits for all this for only a share of its time. Then it takes the
-  beliefs and the turns that there are.
-- After that share it also overtakes a request that is held in an outage: all before it are opened,
-  and its result leaves before theirs. Otherwise it would be late by as much as the hold.
-- A request with a `lane` waits for no request of another lane. It is opened at once behind those,
-  and its result leaves as soon as its vote is over. It is still settled, and teaches, in its order.
+- A request with a deadline or a `lane` may wait less, as `overtaking` says.
 - A request whose `repeat_key` is that of an unsettled one takes that one's verdict, and holds no
   election. That depends on timing, as all of `[memory]` does.
 - With `share`, a young task takes the pool's beliefs as each round begins, and keeps them in its
   state. Its results then depend on how far other tasks have come.
 """
 
-import math
 from collections import deque
 from enum import Enum, auto
-from heapq import heappop, heappush
 from random import Random
 
-from polyvote_schemas import limits
 from polyvote_schemas.languages import Pair
-from polyvote_schemas.messages import MEMORY, Failure
 from polyvote_streams.tasks import history
 from polyvote_streams.tasks.auto_source import note_source
-from polyvote_streams.tasks.election import Election, Verdict
+from polyvote_streams.tasks.election import Election
 from polyvote_streams.tasks.intake import Entry
-from polyvote_streams.tasks.look_ahead import LookAhead
+from polyvote_streams.tasks.look_ahead import Foresight, LookAhead
+from polyvote_streams.tasks.overtaking import Overtaking
 from polyvote_streams.tasks.pending import Pending
 from polyvote_streams.tasks.pool import Pool, PoolKey
 from polyvote_streams.tasks.register_vote import RegisterVote, has_a_say, holding_at
 from polyvote_streams.tasks.rules import Rules
 from polyvote_streams.tasks.state import Knowledge, TaskState, knowledge_name
 from polyvote_streams.tasks.turns import work_of
-from polyvote_text.language_detection import is_already_translated
-from polyvote_text.language_model import language_model
-from polyvote_text.markup.errors import PastLimitError
-from polyvote_text.source import Source
+from polyvote_streams.tasks.verdict import Verdict, route_of
+from polyvote_streams.voting.policy import Belief, RequestFacts
 
 # So that tasks which start together also learn together. After this a task goes its own way.
 _PLACES_THAT_FOLLOW_THE_POOL = 10
-# The share of the time to its deadline for which a request waits its turn.
-PATIENCE = 0.25
-# An open vote takes memory, so a deadline opens no longer backlog than this.
-_MOST_QUEUED_TO_OVERTAKE = 10_000
 # A repeat's route until its original has a verdict.
 _AS_ITS_ORIGINAL = Verdict()
-
-
-def load_detector(rules: Rules) -> None:
-    """Load what opening a request needs, so that the first one holds up no other."""
-    if rules.voting.protect:
-        language_model()
 
 
 class Turn(Enum):
@@ -85,22 +65,11 @@ class Task:
         self._look_ahead = look_ahead
         self._opened: deque[Pending] = deque()
         self._queued: deque[Pending] = deque()
-        # Requests with a lane whose votes are over.
-        self._to_leave: deque[Pending] = deque()
-        # The last place whose lane is not that of the unsettled entry before it.
-        self._lane_changed_at = -1
-        # Heaps of the requests that would overtake a held one, as their time to do so and their
-        # place: those that are queued, and those whose votes are over.
-        self._hurried_to_open: list[tuple[float, int]] = []
-        self._hurried_to_leave: list[tuple[float, int]] = []
+        self._overtaking = Overtaking(self._opened, self._queued)
         self._feedback_opened = state.feedback
         # By `repeat_key` and lane, the first of the requests that have them and no verdict.
         self._originals: dict[tuple[bytes, str | None], Pending] = {}
-        # The task has looked ahead at this many of the queued, and has read this many for credit.
-        self._foreseen = 0
-        self._read_ahead = 0
-        # Guesses leave with a round's own jobs. Sent as credit trickles in, they would batch badly.
-        self._is_opening_round = False
+        self._foresight = Foresight(look_ahead)
         self._move_rounds_on()
 
     @property
@@ -120,11 +89,7 @@ class Task:
         """Give the next place to an entry that the state has counted."""
         place = self.state.settled + len(self._opened) + len(self._queued)
         pending = Pending(self.name, place, entry)
-        before = self._queued or self._opened
-        if entry.lane and before and before[-1].entry.lane != entry.lane:
-            self._lane_changed_at = place
-        if _may_overtake(entry) and len(self._queued) < _MOST_QUEUED_TO_OVERTAKE:
-            heappush(self._hurried_to_open, (_patient_until(entry), place))
+        self._overtaking.arriving(pending)
         self._queued.append(pending)
         if entry.repeat_key:
             original = self._originals.setdefault((entry.repeat_key, entry.lane), pending)
@@ -142,49 +107,27 @@ class Task:
             return Turn.REVIEW, self.to_review[0].work
         if self.can_open(now):
             return Turn.OPEN, _work_of_reading(self._queued[0]) + self._queued[0].work
-        if self.can_look_ahead(may_guess=self._is_opening_round):
-            pending = self._queued[self._foreseen]
+        foresight = self._foresight
+        if self.can_look_ahead(may_guess=foresight.is_time_to_guess):
+            pending = self._queued[foresight.foreseen]
             look_ahead, entry = self._look_ahead, pending.entry
             if look_ahead.is_certain(entry) or look_ahead.can_afford(entry):
                 return Turn.LOOK_AHEAD, _work_of_reading(pending)
-            if self._read_ahead < len(self._queued):
-                return Turn.READ_AHEAD, _work_of_reading(self._queued[self._read_ahead])
+            if foresight.read < len(self._queued):
+                return Turn.READ_AHEAD, _work_of_reading(self._queued[foresight.read])
             if look_ahead.has_credit:
                 return Turn.LOOK_AHEAD, _work_of_reading(pending)
         if self._opened:
             first = self._opened[0]
             if not (first.election and (first.election.awaited or first.election.is_held)):
                 return Turn.SETTLE, first.work
-        if self._to_leave:
-            return Turn.LEAVE, self._to_leave[0].work
-        if self._overtakes_at(self._hurried_to_leave) <= now:
-            return Turn.LEAVE, self._opened[self._hurried_to_leave[0][1] - self.state.settled].work
+        if leaving := self._overtaking.next_to_leave(now):
+            return Turn.LEAVE, leaving.work
         return None
 
     @property
     def impatient_at(self) -> float:
-        """When a request will next wait for those before it no longer."""
-        return min(self._opens_at, self._overtakes_at(self._hurried_to_leave))
-
-    def _overtakes_at(self, hurried: list[tuple[float, int]]) -> float:
-        first = self._opened[0].election if hurried and self._opened else None
-        return hurried[0][0] if first and first.is_held else math.inf
-
-    @property
-    def _opens_at(self) -> float:
-        """When the next queued request will wait for its round no longer."""
-        if not self._queued:
-            return math.inf
-        entry = self._queued[0].entry
-        is_behind_a_stranger = (
-            entry.lane and self._opened and self._opened[0].entry.lane != entry.lane
-        )
-        if is_behind_a_stranger or self._queued[0].place <= self._lane_changed_at:
-            return entry.received_at
-        overtaken_at = self._overtakes_at(self._hurried_to_open)
-        if len(self._opened) >= limits.WINDOW:
-            return overtaken_at
-        return min(_patient_until(entry), overtaken_at)
+        return self._overtaking.impatient_at
 
     def can_open(self, now: float) -> bool:
         if not self._queued:
@@ -192,16 +135,14 @@ class Task:
         first = self._queued[0]
         awaits_history = first.entry.history and self._opened
         is_due = first.place < self.state.round_end and not awaits_history
-        return is_due or self._opens_at <= now
+        return is_due or self._overtaking.opens_at <= now
 
     def open(self) -> Pending:
         """Begin the next request's election, if it needs one."""
         pending = self._queued.popleft()
         self._opened.append(pending)
-        _drop_before(pending.place + 1, self._hurried_to_open)
-        self._foreseen = max(self._foreseen - 1, 0)
-        self._read_ahead = max(self._read_ahead - 1, 0)
-        self._is_opening_round = True
+        self._overtaking.opened(pending.place)
+        self._foresight.opened(pending.place, len(self._opened))
         pending.sequence = pending.place - self._feedback_opened
         self._feedback_opened += pending.entry.translation is not None
         self._begin_election(pending)
@@ -216,11 +157,11 @@ class Task:
         if isinstance(pair, Pair):
             if entry.history:
                 pending.history = history.turns_before(self.state.history, entry)
-            knowledge = self._knowledge_for(entry, pair)
+            beliefs, facts = self._grounds(pending, pair, self._knowledge_for(entry, pair))
             random = self._random_for(pending)
             register = pending.register if entry.translation is None else None
             rules = self._rules.of(entry)
-            pending.election = Election(rules, pair, entry, knowledge, random, register)
+            pending.election = Election(rules, pair, entry, beliefs, facts, random, register)
 
     def _register_vote(self, pending: Pending) -> RegisterVote | None:
         entry, state = pending.entry, self.state
@@ -236,28 +177,28 @@ class Task:
         return vote
 
     def can_look_ahead(self, may_guess: bool) -> bool:
-        if self._foreseen == len(self._queued):
+        if self._foresight.foreseen == len(self._queued):
             return False
-        pending = self._queued[self._foreseen]
+        pending = self._queued[self._foresight.foreseen]
         is_too_far = pending.place >= self.state.settled + self._rules.most_at_once
         # Feedback moves the bounds of rounds, and the beliefs.
         if is_too_far or pending.entry.translation is not None or pending.entry.history:
             return False
         if self._look_ahead.is_certain(pending.entry):
             return True
-        # A task may guess as far ahead as it has come.
-        is_near = pending.place < 2 * self.state.round_end
+        # Only for the next round, after which beliefs will have moved twice.
+        is_near = pending.place < self._rules.round_end(self.state.round_end)
         return may_guess and is_near and self._look_ahead.may_guess(pending.entry)
 
     def read_ahead(self) -> None:
         """Find out whether one more queued request will need decodes, and so earns credit."""
-        self._route(self._queued[self._read_ahead])
-        self._read_ahead += 1
+        self._route(self._queued[self._foresight.read])
+        self._foresight.read += 1
 
     def look_ahead(self) -> tuple[Pending, list[str]]:
         """The next queued request, and the systems that its round will probably call."""
-        pending = self._queued[self._foreseen]
-        self._foreseen += 1
+        pending = self._queued[self._foresight.foreseen]
+        self._foresight.foreseen += 1
         rules, pair = self._rules.of(pending.entry), self._route(pending)
         if not isinstance(pair, Pair):
             return pending, []
@@ -265,39 +206,31 @@ class Task:
         if rules.has_fixed_committee(pair):
             return pending, systems[: rules.max_decodes]
         knowledge = self.state.pairs.get(knowledge_name(pending.entry, pair)) or Knowledge()
-        facts = rules.facts_of(pair, pending.entry, knowledge.frozen_ledger)
-        beliefs = knowledge.at_round_start(systems)
+        beliefs, facts = self._grounds(pending, pair, knowledge)
         return pending, rules.policy_of(pair).forecast(beliefs, facts, self._random_for(pending))
 
     def let_leave(self, pending: Pending) -> None:
         """Its vote is over, so with a lane or a deadline it may leave before it is settled."""
-        if pending.entry.lane:
-            self._to_leave.append(pending)
-        elif _may_overtake(pending.entry):
-            heappush(self._hurried_to_leave, (_patient_until(pending.entry), pending.place))
+        self._foresight.decided(pending.place)
+        self._overtaking.decided(pending)
 
     def leave(self) -> tuple[Pending, Verdict]:
         """The verdict of a request that leaves early. Nothing is learned from it yet."""
-        if self._to_leave:
-            pending = self._to_leave.popleft()
-        else:
-            _, place = heappop(self._hurried_to_leave)
-            pending = self._opened[place - self.state.settled]
-        self._pass_over_the_settled()
+        pending = self._overtaking.take_next_to_leave()
         verdict = self._conclude(pending, learners=[])
         self._pass_on(pending, verdict)
         return pending, verdict
-
-    def _pass_over_the_settled(self) -> None:
-        while self._to_leave and self._to_leave[0].place < self.state.settled:
-            self._to_leave.popleft()
-        _drop_before(self.state.settled, self._hurried_to_leave)
 
     def settle(self) -> tuple[Pending, Verdict]:
         """Conclude the first opened request."""
         pending = self._opened.popleft()
         pair = pending.pair
-        verdict = self._conclude(pending, self._learners_from(pending.entry, pair) if pair else [])
+        learners = self._learners_from(pending.entry, pair) if pair else []
+        # A request that may leave early must have the same winner whether it does or not.
+        may_leave = pending.entry.lane or pending.early_result
+        if pending.election and not may_leave and self.state.round_start is not None:
+            pending.election.catch_up(learners[0])
+        verdict = self._conclude(pending, learners)
         if pending.entry.translation is not None:
             self.state.feedback += 1
             self.state.round_has_feedback = True
@@ -305,8 +238,8 @@ class Task:
         if pending.entry.offset >= self.state.first_offset:
             self._remember(pending, verdict)
         self._pass_on(pending, verdict)
-        self._pass_over_the_settled()
-        self._is_opening_round = False
+        self._overtaking.settled(pending.place)
+        self._foresight.settled(pending.place)
         self._move_rounds_on()
         return pending, verdict
 
@@ -373,32 +306,18 @@ class Task:
 
     def _route(self, pending: Pending) -> Pair | Verdict:
         if pending.route is None:
-            pending.route = self._read(pending.entry)
+            pending.route = route_of(pending.entry, self._rules)
             self._look_ahead.routed(pending)
         return pending.route
 
-    def _read(self, entry: Entry) -> Pair | Verdict:
-        """The pair whose systems vote on the entry, or its verdict if it needs no decode."""
-        if entry.needs_no_translation:
-            return Verdict(text=entry.text)
-        pair = self._rules.pair_of(entry)
-        if isinstance(pair, Failure):
-            return Verdict(error=pair)
-        if entry.approved is not None:
-            return Verdict(text=entry.approved, system=MEMORY)
-        if entry.earlier_winner:
-            return Verdict.repeating(entry.earlier_winner)
-        try:
-            words = Source.of(entry.text, entry.format).words
-        except PastLimitError as error:
-            return Verdict(error=Failure("too_long", str(error)))
-        if not words.text.strip() or (
-            self._rules.voting.protect and is_already_translated(words, pair)
-        ):
-            return Verdict(text=entry.text)
-        if entry.translation is not None and not self._rules.policy.learns:
-            return Verdict()
-        return pair
+    def _grounds(
+        self, pending: Pending, pair: Pair, knowledge: Knowledge
+    ) -> tuple[dict[str, Belief], RequestFacts]:
+        """What a policy decides a request's committee by."""
+        rules, ledger = self._rules.of(pending.entry), knowledge.frozen_ledger
+        start = pending.place if self.state.round_start is None else self.state.round_start
+        facts = rules.facts_of(pair, pending.entry, ledger, pending.place, start)
+        return knowledge.at_round_start(rules.systems_by_pair[pair]), facts
 
     def _random_for(self, pending: Pending) -> Random:
         return Random(f"{self._rules.voting.seed}:{pending.place}:{self.name}")
@@ -426,23 +345,6 @@ class Task:
         if self._rules.voting.share:
             learners.append(self._pool.to_learn_in(PoolKey.of(entry, pair)))
         return learners
-
-
-def _patient_until(entry: Entry) -> float:
-    if entry.deadline is None:
-        return math.inf
-    return entry.received_at + PATIENCE * (entry.deadline - entry.received_at)
-
-
-def _may_overtake(entry: Entry) -> bool:
-    """Feedback has no result to be late with, and a lane waits for no stranger anyway."""
-    return entry.deadline is not None and entry.translation is None and not entry.lane
-
-
-def _drop_before(place: int, hurried: list[tuple[float, int]]) -> None:
-    """Only from the top, so the rest are dropped as they come up."""
-    while hurried and hurried[0][1] < place:
-        heappop(hurried)
 
 
 def _work_of_reading(pending: Pending) -> int:

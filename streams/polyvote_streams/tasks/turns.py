@@ -5,12 +5,14 @@
 - A step takes turns while they fit its `Budget`. One that is larger has a step to itself.
 - The next turn is the one that would end first if all the waiting tasks shared the processor
   evenly. So light turns overtake heavy ones, and none is put off for ever.
+- A task takes a few light turns in a row, since queueing for each would cost as much as they do.
 """
 
 import heapq
 
 _STEP_WORK = 300_000
 _TURN_WORK = 100
+_WORK_IN_A_ROW = 5000
 _WORK_PER_CHARACTER = {"text": 1, "html": 5}
 
 
@@ -37,6 +39,7 @@ class Turns:
         self._waiting: set[str] = set()
         # The work that each would have had by now, if all shared evenly.
         self._share = 0.0
+        self._work_in_a_row = 0
 
     def __len__(self) -> int:
         return len(self._queue)
@@ -57,8 +60,21 @@ class Turns:
         work += _TURN_WORK
         if not budget.allows(work):
             return False
-        budget.spent += work
-        self._share += work / len(self._queue)
         _, task = heapq.heappop(self._queue)
         self._waiting.remove(task)
+        self._work_in_a_row = 0
+        self._count(work, budget)
         return True
+
+    def take_another(self, work: int, budget: Budget) -> bool:
+        """Give the same task one more turn, if it is light enough."""
+        work += _TURN_WORK
+        if self._work_in_a_row + work > _WORK_IN_A_ROW or not budget.allows(work):
+            return False
+        self._count(work, budget)
+        return True
+
+    def _count(self, work: int, budget: Budget) -> None:
+        budget.spent += work
+        self._work_in_a_row += work
+        self._share += work / (len(self._queue) + 1)

@@ -72,6 +72,8 @@ class RequestFacts(NamedTuple):
     is_feedback: bool = False
     judge_scores: Mapping[str, float] = {}
     prices: Mapping[str, float] = {}
+    # About how much text is before it in its round, whose lessons the beliefs do not have yet.
+    unlearned_bytes: float = 0.0
 
     @property
     def systems(self) -> int:
@@ -156,6 +158,12 @@ class Policy(ABC):
         """The systems that `plan` will probably ask, given the same draws and later beliefs."""
         ballot = self.plan(beliefs, facts, random)
         return ballot.ranking[: ballot.committee]
+
+    def brought_up_to_date(
+        self, ballot: Ballot, beliefs: Mapping[str, Belief], facts: RequestFacts
+    ) -> Ballot:
+        """The ballot to `choose` by, given what its round has taught since it was drawn."""
+        return ballot
 
     def choose(self, eligible: Sequence[str], ballot: Ballot, lesson: Lesson) -> str:
         """Pick the winner among the `eligible` candidates, which come in the file's order."""

@@ -36,7 +36,10 @@ class Standing(NamedTuple):
 
     @property
     def uncertainty(self) -> float:
-        return uncertainty(max(self.audit_bytes, self.reference_bytes))
+        return self.uncertainty_after(0)
+
+    def uncertainty_after(self, audited_bytes: float) -> float:
+        return uncertainty(max(self.audit_bytes + audited_bytes, self.reference_bytes))
 
     @property
     def reference_uncertainty(self) -> float:

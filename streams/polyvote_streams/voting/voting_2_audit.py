@@ -53,10 +53,10 @@ _OUTLOOKS_REMEMBERED = 512
 class _Outlook(NamedTuple):
     """What beliefs make of the systems, before any request's draws."""
 
-    # Expertise, and what that may yet turn out to be, each less the handicap of the system's cost.
+    standing: dict[str, Standing]
+    handicaps: dict[str, float]
+    # Expertise, less the handicap of the system's cost.
     worth: dict[str, float]
-    hoped_worth: dict[str, float]
-    hopes: dict[str, float]
     # The ballot of a leader that answers alone, with no ranking yet.
     lone: Ballot
 
@@ -70,7 +70,7 @@ class Voting2Audit(Policy):
     reach: float = 0.08  # a system this far behind the leader still wins some requests
 
     def plan(self, beliefs: Mapping[str, Belief], facts: RequestFacts, random: Random) -> Ballot:
-        worth, hoped_worth, hopes, lone = self._outlook(beliefs, facts)
+        standing, handicaps, worth, lone = self._outlook(beliefs, facts)
         leader, *others = _best_first(_in_order_of_ties(facts, random), worth)
         if facts.systems == 2:
             is_audit = facts.is_feedback or self._can_compare_confidence(beliefs, facts)
@@ -78,13 +78,14 @@ class Voting2Audit(Policy):
                 return lone._replace(ranking=[leader, *others], committee=2, doubts=())
             return lone._replace(ranking=[leader, *others])
 
+        hopes = {name: self._hope(each, facts) for name, each in standing.items()}
         within_reach = lone.expertise[leader] - self.reach
         contenders = sum(hope >= within_reach for hope in hopes.values())
         seats = self._audit_size(contenders, facts)
         if seats == 1 or random.random() >= self._audit_chance(seats, contenders, facts):
             return lone._replace(ranking=[leader, *others])
 
-        rivals = _best_first(others, hoped_worth)
+        rivals = _best_first(others, {name: hopes[name] - handicaps[name] for name in others})
         audit = lone._replace(ranking=[leader, *rivals], committee=seats, doubts=())
         is_thrifty = not (facts.is_feedback or self._is_opening(facts))
         return budget.with_dear_seats_in_doubt(audit, facts.costs) if is_thrifty else audit
@@ -116,13 +117,8 @@ class Voting2Audit(Policy):
         facts = RequestFacts(0, ledger, priors, reference_scores, costs, is_feedback)
         standing = standings(beliefs, facts)
         handicaps = self.handicaps(facts)
-        hopes = {name: self._hope(each, facts) for name, each in standing.items()}
-        return _Outlook(
-            worth={name: each.expertise - handicaps[name] for name, each in standing.items()},
-            hoped_worth={name: hope - handicaps[name] for name, hope in hopes.items()},
-            hopes=hopes,
-            lone=self._lone_ballot(standing),
-        )
+        worth = {name: each.expertise - handicaps[name] for name, each in standing.items()}
+        return _Outlook(standing, handicaps, worth, self._lone_ballot(standing))
 
     def handicaps(self, facts: RequestFacts) -> dict[str, float]:
         if self.committee == 1 and (facts.reference_scores or facts.judge_scores):
@@ -143,9 +139,16 @@ class Voting2Audit(Policy):
         )
 
     def _hope(self, standing: Standing, facts: RequestFacts) -> float:
-        """The expertise that a system may yet turn out to have. Feedback doubts what audits say."""
-        uncertainty = standing.reference_uncertainty if facts.is_feedback else standing.uncertainty
-        return standing.expertise + self.optimism * uncertainty
+        """The expertise that a system may yet turn out to have. Feedback doubts what audits say.
+
+        The round's earlier audits will narrow the doubt, whatever they show. Counting them now lets
+        a weak system drop out of a long round as soon as it would out of short ones.
+        """
+        if facts.is_feedback:
+            return standing.expertise + self.optimism * standing.reference_uncertainty
+        return standing.expertise + self.optimism * standing.uncertainty_after(
+            facts.unlearned_bytes
+        )
 
     def _is_opening(self, facts: RequestFacts) -> bool:
         knows_nothing = not (facts.priors or facts.reference_scores)
@@ -184,6 +187,14 @@ class Voting2Audit(Policy):
         if self._is_opening(facts) or seats <= decodes or share >= 1:
             return 1.0
         return budget.relative_length(facts) * share
+
+    def brought_up_to_date(
+        self, ballot: Ballot, beliefs: Mapping[str, Belief], facts: RequestFacts
+    ) -> Ballot:
+        latest = self._lone_ballot(standings(beliefs, facts))
+        return ballot._replace(
+            expertise=latest.expertise, corrections=latest.corrections, margins=latest.margins
+        )
 
     def choose(self, eligible: Sequence[str], ballot: Ballot, lesson: Lesson) -> str:
         """References rule out whom they can. Then agreement, expertise and confidence decide."""

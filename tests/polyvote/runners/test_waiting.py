@@ -13,8 +13,8 @@ import pytest
 from polyvote import Request, UsageError
 from polyvote._runners import local_pipeline
 from polyvote_base.threads import in_background
+from polyvote_streams.tasks import task
 from polyvote_streams.tasks.dispatcher import Dispatcher
-from polyvote_streams.tasks.task import Task
 from tests.support.gated import gated_translator, lines
 from tests.support.processes import ROOT, eventually
 
@@ -64,17 +64,17 @@ def test_a_dropped_stream_costs_no_more_than_the_batch_in_hand(tmp_path):
 @pytest.mark.parametrize("nth_text", [1, 50])
 def test_ctrl_c_as_a_call_begins_ends_it_and_harms_no_later_one(tmp_path, monkeypatch, nth_text):
     translator, [gate] = gated_translator(tmp_path)
-    read, texts_read, has_arrived = Task._read, [], threading.Event()
+    read, texts_read, has_arrived = task.route_of, [], threading.Event()
 
-    def interrupted_read(task, entry):
+    def interrupted_read(entry, rules):
         texts_read.append(entry.text)
         # Python misses a signal that comes just as a thread begins to wait.
         while len(texts_read) == nth_text and not has_arrived.is_set():
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
             has_arrived.wait(3)
-        return read(task, entry)
+        return read(entry, rules)
 
-    monkeypatch.setattr(Task, "_read", interrupted_read)
+    monkeypatch.setattr(task, "route_of", interrupted_read)
     gate.may_translate.clear()
     with pytest.raises(KeyboardInterrupt):
         list(translator.stream(lines(100), **PAIR))
