@@ -62,7 +62,8 @@ class _CurrentStderr(logging.Handler):
     """Writes to `sys.stderr` as it is now, since a progress display replaces it."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        print(self.format(record), file=sys.stderr, flush=True)
+        # In one write, so that the lines of several processes do not run into each other.
+        print(f"{self.format(record)}\n", end="", file=sys.stderr, flush=True)
 
 
 def set_up_logs(*, as_json: bool = False) -> None:

@@ -16,8 +16,8 @@ from polyvote._runners.embedded import LoadedTranslator
 from polyvote._runners.runner import Runner
 from polyvote_base.text_files import read_text, split_lines
 from polyvote_schemas.errors import UsageError
+from polyvote_streams.tasks.overtaking import PATIENCE
 from polyvote_streams.tasks.rules import Rules
-from polyvote_streams.tasks.task import PATIENCE
 
 _log = logging.getLogger("polyvote")
 _KEYS_VARIABLE = "POLYVOTE_API_KEYS"

@@ -39,6 +39,8 @@ def supervise(
     connection: Connection,
     monitor: Monitor,
     parent: Parent | None = None,
+    *,
+    logs_readiness: bool = True,
 ) -> NoReturn:
     """Run the services, and exit when they end. One signal drains them, and a second ends them.
 
@@ -66,7 +68,7 @@ def supervise(
     running = {in_background(partial(service.run, stop)) for service in services}
     try:
         with as_pipeline_errors(connection):
-            _watch(running, stop, connection, monitor)
+            _watch(running, stop, monitor, _ReadinessLog(connection) if logs_readiness else None)
     except StuckError as error:
         _exit(1, str(error))
     except PolyvoteError as error:
@@ -80,10 +82,12 @@ def supervise(
 
 
 def _watch(
-    running: set[Future[None]], stop: threading.Event, connection: Connection, monitor: Monitor
+    running: set[Future[None]],
+    stop: threading.Event,
+    monitor: Monitor,
+    readiness: "_ReadinessLog | None",
 ) -> None:
     """Wait until the services end, or have had their time to drain. Raise what one raises."""
-    readiness = _ReadinessLog(connection)
     drain_from = time.monotonic()
     while running:
         if stop.is_set() and time.monotonic() - drain_from > _DRAIN_SECONDS:
@@ -93,7 +97,8 @@ def _watch(
             service.result()
         if not stop.is_set():
             drain_from = time.monotonic()
-            readiness.note(monitor.is_ready())
+            if readiness:
+                readiness.note(monitor.is_ready())
 
 
 class _ReadinessLog:

@@ -10,7 +10,7 @@ from polyvote_schemas.ecosystem import Ecosystem, PolicyName, RecordedJudge, Rec
 from polyvote_schemas.work import Answer, digest_of
 from polyvote_streams.tasks.dispatcher import Dispatcher
 from polyvote_streams.tasks.intake import read_entry
-from polyvote_streams.tasks.look_ahead import UNUSED_SHARE
+from polyvote_streams.tasks.look_ahead import UNUSED_SHARE, LookAhead
 from polyvote_streams.tasks.rules import Rules
 
 JUDGE = "judge"
@@ -93,7 +93,8 @@ class Machine:
 
     def __init__(self, *systems, paced=False, unused_share=UNUSED_SHARE, embedded=False, **options):
         self.rules = rules_for(*systems, **options)
-        self.dispatcher = Dispatcher(self.rules, unused_share=unused_share, is_embedded=embedded)
+        self.look_ahead = LookAhead(self.rules, unused_share)
+        self.dispatcher = Dispatcher(self.rules, look_ahead=self.look_ahead, is_embedded=embedded)
         self.paced = paced
         self.jobs = []
         self.marks = []

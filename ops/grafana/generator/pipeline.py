@@ -127,7 +127,7 @@ def _workers() -> list[list[Panel]]:
     memory = over_time(
         "Memory",
         "Resident memory of each agent and worker, on Linux. A GPU's memory is not included.",
-        {"{{instance}}": f"process_resident_memory_bytes{{{JOB}}}"},
+        {"{{instance}}": f"sum by (instance) (process_resident_memory_bytes{{{JOB}}})"},
         "bytes",
     )
     quarantined = over_time(
