@@ -4,12 +4,14 @@ A batch takes 1.5 ms for each token of its longest output, which streams overlap
 output token, which all models queue for. These costs are assumed, and not measured on a GPU.
 """
 
+import multiprocessing
 import threading
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import ctranslate2
 import sentencepiece
 
 SECONDS_A_STEP, SECONDS_A_TOKEN = 1.5e-3, 4e-6
@@ -35,8 +37,14 @@ class Device:
         self.batches: list[int] = []
         self._pairs = pairs
         self._differs = differs
-        self._queue = threading.Lock()
-        self._free_at = 0.0
+        # Forks of this process queue for the same device.
+        self._free_at = multiprocessing.Value("d", 0.0)
+
+    def install(self) -> None:
+        """Take the place of a GPU in CTranslate2."""
+        ctranslate2.Translator = self.translator
+        ctranslate2.get_cuda_device_count = lambda: 1
+        ctranslate2.get_supported_compute_types = lambda *_: {"int8"}
 
     def translator(self, folder: str, _device: str = "cuda", **options: Any) -> "Translator":
         number = int(Path(folder).name)
@@ -49,9 +57,10 @@ class Device:
         return Translator(self, answers, options.get("inter_threads", 1))
 
     def work(self, steps: int, tokens: int) -> None:
-        with self._queue:
-            self._free_at = max(self._free_at, time.perf_counter()) + tokens * SECONDS_A_TOKEN
-            done_at = self._free_at + steps * SECONDS_A_STEP
+        with self._free_at.get_lock():
+            starts_at = max(self._free_at.value, time.perf_counter())
+            self._free_at.value = starts_at + tokens * SECONDS_A_TOKEN
+            done_at = self._free_at.value + steps * SECONDS_A_STEP
         time.sleep(max(done_at - time.perf_counter(), 0))
 
     def _tokens(self, reference: str, number: int) -> list[str]:

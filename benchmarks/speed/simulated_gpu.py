@@ -45,7 +45,7 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.keep or Path(scratch, "ecosystem")
-        _set_up(folder, _pairs(arguments.text, arguments.sentences))
+        set_up(folder, pairs_in(arguments.text, arguments.sentences))
         earlier = arguments.against and _checked_out(arguments.against, Path(scratch, "earlier"))
         flags = [] if arguments.same_answers else ["differs"]
         for load in arguments.only:
@@ -63,7 +63,7 @@ def main() -> None:
                 print(f"{f'{load}_{key}':32} {median(values):<10.6g} {spread}", flush=True)
 
 
-def _pairs(files: list[Path], count: int) -> list[tuple[str, str]]:
+def pairs_in(files: list[Path], count: int) -> list[tuple[str, str]]:
     """As many from each file, shuffled. A reference can answer only a line of one sentence."""
     corpora = []
     for file in files:
@@ -76,7 +76,7 @@ def _pairs(files: list[Path], count: int) -> list[tuple[str, str]]:
     return Random(0).sample(pairs[:count], count)
 
 
-def _set_up(folder: Path, pairs: list[tuple[str, str]]) -> None:
+def set_up(folder: Path, pairs: list[tuple[str, str]]) -> None:
     """Three models with T5's tokeniser. Their weights are never read."""
     model = converted_folder("google-t5/t5-small", "int8")
     for number in range(_SYSTEMS):

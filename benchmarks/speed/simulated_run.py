@@ -13,8 +13,6 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-import ctranslate2
-
 from benchmarks.speed.simulated_device import END, Device, Translator, batches_of
 
 _TASKS = 150
@@ -31,9 +29,7 @@ _BARE_STREAMS = (2, 4)
 def measure(folder: Path, load: str, *, differs: bool, with_bare: bool) -> dict[str, float]:
     pairs = json.loads((folder / "pairs.json").read_text())
     device = Device(folder / "0", pairs, differs=differs)
-    ctranslate2.Translator = device.translator
-    ctranslate2.get_cuda_device_count = lambda: 1
-    ctranslate2.get_supported_compute_types = lambda *_: {"int8"}
+    device.install()
     import polyvote
 
     policy, tasks = LOADS[load]
