@@ -5,7 +5,9 @@ from random import Random
 
 import pytest
 
+from polyvote_text.language_model import language_model
 from polyvote_text.numbers import digits, readings, signs
+from polyvote_text.placeholders.patterns import PROTECTED, is_suspect
 from polyvote_text.scripts import WORD, size_in_letters, split_words
 
 
@@ -39,3 +41,21 @@ def test_only_a_source_with_am_or_pm_can_be_twelve_hours_out():
         assert readings.is_twelve_hours_out(source, translation) == expected
         faults += expected
     assert faults > 10
+
+
+def test_a_text_that_is_not_suspect_has_nothing_to_protect():
+    parts = [*"%%&&::$$  1s.;#(C-", "amp", "name", "mailto", "http", "% ", ": ", "& ", "$5"]
+    passed = [text for text in random_texts(parts, 20_000) if not is_suspect(text)]
+    assert [text for text in passed if PROTECTED.search(text)] == []
+    assert sum(not set(text).isdisjoint("%&:$") for text in passed) > 1000
+
+
+# The model knows Serbian in two scripts.
+@pytest.mark.parametrize("languages", [("en", "de"), ("sr", "hr"), ("ru", "sr"), ("ja", "zh")])
+def test_the_odds_of_two_languages_are_those_in_the_ranking_of_all(languages):
+    parts = ["the ", "DOOR ", "die ", "Tür ", "vrata ", "врата ", "это ", "の", "门", "7", "\ud800"]
+    for text in random_texts(parts, 300):
+        one, other = map(dict(language_model().rank(text)).get, languages)
+        # With no feature at all, the ranking counts each script as a language.
+        if min(one, other) > 1e-20 and max(one, other) != 2 * min(one, other):
+            assert language_model().odds(text, *languages) == pytest.approx(one / other, 1e-3)

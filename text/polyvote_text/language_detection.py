@@ -57,7 +57,7 @@ def is_already_translated(source: Source, pair: Pair) -> bool:
     labels = _labels(pair)
     return (
         labels is not None
-        and language_model().classify(prose[:_OPENING_CHARACTERS])[0] == labels.target
+        and _opens_in_target(prose[:_OPENING_CHARACTERS], labels)
         and _says_enough(prose, needed)
         and _is_clearly_in_target(prose, labels, needed)
         and not _has_a_foreign_part(prose, labels, pair.target)
@@ -69,6 +69,11 @@ def _labels(pair: Pair) -> _Labels | None:
     known = {Language.of(label).code: label for label in language_model().labels}
     source, target = (known.get(Language.of(tag).code) for tag in pair)
     return _Labels(source, target) if source and target else None
+
+
+def _opens_in_target(opening: str, labels: _Labels) -> bool:
+    model = language_model()
+    return model.odds(opening, *labels) <= 1 and model.classify(opening)[0] == labels.target
 
 
 def _says_enough(prose: str, needed: _Evidence) -> bool:
@@ -98,10 +103,7 @@ def _has_a_foreign_part(prose: str, labels: _Labels, language: str) -> bool:
 
 
 def _is_in_source(stretch: str, labels: _Labels) -> bool:
-    if language_model().classify(stretch)[0] == labels.target:
-        return False
-    probability = dict(language_model().rank(stretch))
-    return probability[labels.source] > _ODDS_OF_A_STRETCH * probability[labels.target]
+    return language_model().odds(stretch, *labels) > _ODDS_OF_A_STRETCH
 
 
 def _leans_away(clause: str, labels: _Labels) -> bool:

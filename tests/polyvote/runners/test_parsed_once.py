@@ -70,9 +70,9 @@ def translated(translator, *texts, format="text"):
 )
 def test_a_plain_text_and_each_candidate_are_parsed_once(translator, calls_of, monkeypatch, text):
     parsed, split, detected = calls_of(parse), calls_of(split_sentences), []
-    classify = language_model().classify
+    odds = language_model().odds
     monkeypatch.setattr(
-        language_model(), "classify", lambda start: detected.append(start) or classify(start)
+        language_model(), "odds", lambda *asked: detected.append(asked) or odds(*asked)
     )
     [result] = translated(translator, text)
     candidates = {candidate.text for candidate in result.candidates}

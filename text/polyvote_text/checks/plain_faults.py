@@ -50,12 +50,11 @@ def plain_faults(source: Source, translation: str, pair: Pair) -> tuple[str, ...
 
 def _side_by_side(source: Source, translation: Source) -> list[tuple[Source, Source]]:
     """The prose of each unit and of its translation, or of the whole where they do not pair up."""
-    if source.format != "html":
-        return [(_prose_of(source), _prose_of(translation))]
     texts = [(source, translation)]
-    with suppress(PastLimitError):
-        if len(before := source.units) == len(after := translation.units):
-            texts = list(zip(before, after, strict=True))
+    if source.format == "html":
+        with suppress(PastLimitError):
+            if len(before := source.units) == len(after := translation.units):
+                texts = list(zip(before, after, strict=True))
     return [(_prose_of(text), _prose_of(translated)) for text, translated in texts]
 
 

@@ -98,7 +98,8 @@ PROTECTED = regex.compile(
     )""",
     regex.VERBOSE,
 )
-_SIGN = re.compile(r"[%{}<\[$&\\@:/`|*_~]")
+# Not those of prose, as in "Note: 5% & $3".
+_SIGN = re.compile(r"[%{}<\[$&\\@:/`|*_~](?!(?<=[%&:]) |(?<=\$)\d)")
 _MAYBE_A_PICTURE = re.compile("[©®\u203c-\U0001ffff]")
 _PART_OF_A_PICTURE = regex.compile(r"[\u20e3\p{ExtPict}\p{Regional_Indicator}]")
 # Arguments that a program fills in by their order.
