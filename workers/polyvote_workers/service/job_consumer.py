@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Collection, Iterator
 from concurrent.futures import wait
+from typing import Any
 
 from kafka import ConsumerRebalanceListener, KafkaConsumer, OffsetAndMetadata, TopicPartition
 from kafka.errors import AuthorizationError, KafkaError
@@ -25,6 +26,16 @@ from polyvote_workers.service.reruns import Reruns
 _log = logging.getLogger(__name__)
 _POLL_SECONDS = 0.3
 _COMMIT_MS = 2000
+_SECONDS_FOR_A_HEARTBEAT = 0.005
+
+
+class _GroupConsumer(KafkaConsumer):  # type: ignore[misc]
+    def _poll_once(self, *arguments: Any, **options: Any) -> Any:
+        # While a heartbeat is due, kafka-python 2.3 polls in a tight loop. That takes a core from
+        # the models, and keeps the thread that would send the heartbeat from its lock.
+        if not self._coordinator.time_to_next_heartbeat():
+            time.sleep(_SECONDS_FOR_A_HEARTBEAT)
+        return super()._poll_once(*arguments, **options)
 
 
 class JobConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
@@ -46,7 +57,7 @@ class JobConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
         # No job is fetched from new partitions until their notes name this worker.
         self._is_unclaimed = False
         self._claimed: list[TopicPartition] = []
-        self._consumer = KafkaConsumer(
+        self._consumer = _GroupConsumer(
             **connection.client_options(),
             group_id=connection.worker_group(self.name),
             enable_auto_commit=False,
