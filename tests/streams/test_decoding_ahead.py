@@ -1,3 +1,4 @@
+import math
 from collections import Counter
 from random import Random
 from typing import get_args
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 from polyvote import Failure
 from polyvote_schemas.ecosystem import LibreTranslateSystem, PolicyName, Price, RecordedSystem
+from polyvote_streams.tasks import look_ahead
 from polyvote_streams.tasks.task import Task
 from polyvote_streams.tasks.turns import Budget
 from polyvote_streams.voting.policy import Policy
@@ -136,10 +138,12 @@ def test_at_most_a_twentieth_is_unused_even_if_every_guess_is_wrong(policy, task
 
     for kind in (Policy, type(Machine(policy=policy).rules.policy)):
         monkeypatch.setattr(kind, "forecast", the_worst)
-    machine = after_requests(300, "abcdefgh", tasks=tasks, policy=policy)
+    # So that many tasks guess as much as they can afford.
+    monkeypatch.setattr(look_ahead, "_VOTES_THAT_KEEP_WORKERS_BUSY", math.inf)
+    machine = after_requests(600, "abcdefgh", tasks=tasks, policy=policy)
     sent = answer_all(machine)
     assert sorted(sent) == sorted(used(machine) + unused(machine))
-    assert 0 < len(unused(machine)) <= 0.05 * len(sent)
+    assert 0.02 * len(sent) < len(unused(machine)) <= 0.05 * len(sent)
 
 
 @pytest.mark.parametrize("policy", ["voting-2-audit", "voting-2-real"])

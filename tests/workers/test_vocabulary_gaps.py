@@ -48,11 +48,11 @@ def tokeniser(tmp_path_factory):
 def test_unknown_punctuation_is_sent_in_a_known_form(tokeniser, text, seen):
     tokens = tokeniser.encode(text)
     assert (tokeniser.decode(tokens), tokeniser.unknown(tokens)) == (seen, [])
-    assert unspellable(tokeniser, Source(text)) == set()
+    assert unspellable(Source(text), tokeniser) == set()
 
 
 def test_only_what_is_lost_where_it_stands_is_unspellable(tokeniser):
-    assert unspellable(tokeniser, Source("The plan—it costs 5 § or 6 ¤.")) == {"§"}
+    assert unspellable(Source("The plan—it costs 5 § or 6 ¤."), tokeniser) == {"§"}
 
 
 def test_a_model_with_a_token_for_the_target_is_given_it(tokeniser):

@@ -96,13 +96,13 @@ def load_system(
         name,
         engine,
         pairs,
-        protection.is_on,
-        cache,
-        meter,
-        protected,
-        digests,
-        glossaries,
-        system.examples,
+        is_checked=protection.is_on,
+        cache=cache,
+        meter=meter,
+        protected=protected,
+        fingerprints=digests,
+        glossaries=glossaries,
+        takes_examples=system.examples,
     )
 
 

@@ -231,8 +231,11 @@ class Election:
     def catch_up(self, knowledge: Knowledge) -> None:
         """Let the lessons of the round's earlier requests have their say in who wins."""
         if self._rules.has_long_rounds and len(self._answers) > 1:
-            beliefs = {system: knowledge.latest(system) for system in self._systems}
+            beliefs = self._latest_beliefs(knowledge)
             self._ballot = self._policy.brought_up_to_date(self._ballot, beliefs, self._facts)
+
+    def _latest_beliefs(self, knowledge: Knowledge) -> dict[str, Belief]:
+        return {system: knowledge.latest(system) for system in self._systems}
 
     def conclude(self, learners: Iterable[Knowledge]) -> Verdict:
         """Pick the winner, and teach each of the `learners` what the vote has shown."""
@@ -292,7 +295,7 @@ class Election:
     ) -> None:
         policy = self._policy
         if lesson:
-            beliefs = {system: knowledge.latest(system) for system in self._systems}
+            beliefs = self._latest_beliefs(knowledge)
             knowledge.learned |= policy.study(beliefs, self._ballot, lesson, self._random)
         spending = Spending(
             decodes=len(asked),

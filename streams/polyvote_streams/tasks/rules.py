@@ -15,7 +15,7 @@ from polyvote_streams.voting.agreement import similarities
 from polyvote_streams.voting.judged_audit import JudgedAudit
 from polyvote_streams.voting.policy import Ledger, Policy, RequestFacts
 from polyvote_streams.voting.voting_1 import Voting1
-from polyvote_streams.voting.voting_2_audit import Voting2Audit
+from polyvote_streams.voting.voting_2_audit import SHORTEST_OPENING, Voting2Audit
 from polyvote_streams.voting.voting_2_binary import Voting2Binary
 from polyvote_streams.voting.voting_2_real import Voting2Real
 
@@ -24,8 +24,6 @@ _Table = dict[str, float]
 _WINDOWS_AT_ONCE = 16
 # A long round is at most this many windows, so that a change of leader is noticed.
 _WINDOWS_IN_LONG_ROUND = 8
-# With few enough systems for long rounds, these go to nearly all, whatever the first of them show.
-_OPENING_REQUESTS = 4
 # Producers spell languages as they like.
 _SPELLINGS_REMEMBERED = 1024
 _LISTS_REMEMBERED = 256
@@ -196,7 +194,8 @@ class Rules:
         if not self.has_long_rounds:
             return start + min(max(start // 4, 1), window)
         # A system that a prior has wronged is heard only in a round that begins after it has faded.
-        length = max(2 * start // 3, 2) if self._priors else max(2 * start, _OPENING_REQUESTS)
+        # With no priors, the opening goes to nearly all, whatever its first requests show.
+        length = max(2 * start // 3, 2) if self._priors else max(2 * start, SHORTEST_OPENING)
         return start + min(length, _WINDOWS_IN_LONG_ROUND * window)
 
     @cached_property

@@ -35,7 +35,7 @@ _WATCHED_SHARE = 0.25
 _MOST_SHARE_OF_ALL = 0.75
 # The opening has a request for every two systems, within these bounds. Among some twenty systems,
 # a fixed opening scores lower.
-_SHORTEST_OPENING = 4
+SHORTEST_OPENING = 4
 _LONGEST_OPENING = 10
 # Each opening audit asks this share of the systems that the one before it asked.
 _OPENING_DECAY = 0.85
@@ -152,7 +152,7 @@ class Voting2Audit(Policy):
 
     def _is_opening(self, facts: RequestFacts) -> bool:
         knows_nothing = not (facts.priors or facts.reference_scores)
-        length = min(max(facts.systems // 2, _SHORTEST_OPENING), _LONGEST_OPENING)
+        length = min(max(facts.systems // 2, SHORTEST_OPENING), _LONGEST_OPENING)
         return knows_nothing and facts.ledger.requests < length
 
     def _can_compare_confidence(self, beliefs: Mapping[str, Belief], facts: RequestFacts) -> bool:

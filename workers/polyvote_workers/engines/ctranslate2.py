@@ -1,7 +1,6 @@
 """The `ctranslate2` engine: a T5, MADLAD-400, Marian, M2M-100 or NLLB model on this machine."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 
 from polyvote_schemas.brief import Brief
@@ -42,7 +41,7 @@ class CTranslate2Engine(Engine):
         self.device = model.device
         self._files_state = model.files_state
         self._tokeniser = model.tokeniser
-        self.unspellable = partial(unspellable, model.tokeniser)
+        self.unspellable = lambda source: unspellable(source, model.tokeniser)
         self._prompts = {
             pair: prompt_for(model.tokeniser, pair, system.tags) for pair in system.language_pairs()
         }

@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections import defaultdict
 
-from polyvote_text.source import Source
+from polyvote_text.source import Source, once
 from polyvote_workers.models.tokeniser import UNKNOWN, Tokeniser, tokens_of
 
 _LEADING_WORD = re.compile(r"[^\W_]*")
@@ -32,7 +32,8 @@ def with_originals(tokeniser: Tokeniser, source: list[str], output: list[str]) -
     return None if any(matters(tokeniser, token) for token in left_out) else restored
 
 
-def unspellable(tokeniser: Tokeniser, source: Source) -> set[str]:
+@once
+def unspellable(source: Source, tokeniser: Tokeniser) -> set[str]:
     """The characters that matter, and that the model would not see where they stand."""
     unknown = set("".join(tokeniser.unknown(tokens_of(source, tokeniser))))
     lost = {character for character in unknown if matters(tokeniser, character)}
