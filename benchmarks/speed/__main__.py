@@ -27,7 +27,7 @@ def main() -> None:
     parser.add_argument("--text", nargs="+", type=Path, default=[], metavar="FILE",
                         help="English lines to mix, in place of generated ones")  # fmt: skip
     parser.add_argument("--repeats", type=int, default=3, choices=range(1, 101), metavar="N",
-                        help="turns that each side of a model row takes (default 3)")  # fmt: skip
+                        help="turns that each side of a ratio takes (default 3)")  # fmt: skip
     parser.add_argument("--document-lines", type=int, default=300, choices=range(11, 10_001),
                         metavar="N", help="in the one document (default 300)")  # fmt: skip
     parser.add_argument("--task-lines", type=int, default=80, choices=range(1, 201), metavar="N",

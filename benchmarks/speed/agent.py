@@ -3,12 +3,13 @@
 import sys
 import time
 from pathlib import Path
+from statistics import median
 
 import psutil
 
 from benchmarks.speed.bench import Bench
 from benchmarks.speed.load import Load
-from benchmarks.speed.timing import Measurements, latencies, timed
+from benchmarks.speed.timing import Measurements, latencies, spread, timed
 from tests.support.pipeline import Pipeline
 from tests.support.processes import POLYVOTE, ROOT, Process
 from tests.support.recordings import Recordings
@@ -20,19 +21,26 @@ _LONE_REQUESTS = 300
 def measure(bench: Bench) -> Measurements:
     recordings = bench.recordings()
     folder = recordings.path.parent
-    with bench.pipeline(folder) as pipeline:
-        [bare_ms] = _cpu_ms(pipeline, recordings, _start_passthrough(pipeline, folder))
-        figures = latencies("passthrough_latency", _lone_requests(pipeline, recordings))
-    with bench.pipeline(folder) as pipeline:
-        launcher = [sys.executable, "-m", "benchmarks.speed.without_agreement"]
-        flow_ms, _ = _cpu_ms(pipeline, recordings, *_start_parts(pipeline, launcher))
+    figures: Measurements = {}
+    bare_ms, flow_ms = [], []
+    # In turns, since a shared machine's speed drifts.
+    for turn in range(bench.repeats):
+        with bench.pipeline(folder) as pipeline:
+            bare_ms += _cpu_ms(pipeline, recordings, _start_passthrough(pipeline, folder))
+            if turn == 0:
+                figures |= latencies("passthrough_latency", _lone_requests(pipeline, recordings))
+        with bench.pipeline(folder) as pipeline:
+            launcher = [sys.executable, "-m", "benchmarks.speed.without_agreement"]
+            agent, _ = _start_parts(pipeline, launcher)
+            flow_ms += _cpu_ms(pipeline, recordings, agent)
     with bench.pipeline(folder) as pipeline:
         agent_ms, worker_ms = _cpu_ms(pipeline, recordings, *_start_parts(pipeline, POLYVOTE))
         figures |= latencies("lone_request_latency", _lone_requests(pipeline, recordings))
+    ratios = [flow / bare for flow, bare in zip(flow_ms, bare_ms, strict=True)]
+    figures |= spread("agent_vs_passthrough", ratios)
     return figures | {
-        "agent_vs_passthrough": flow_ms / bare_ms,
-        "passthrough_cpu_ms": bare_ms,
-        "agent_cpu_ms_without_agreement": flow_ms,
+        "passthrough_cpu_ms": median(bare_ms),
+        "agent_cpu_ms_without_agreement": median(flow_ms),
         "agent_cpu_ms": agent_ms,
         "recorded_worker_cpu_ms": worker_ms,
     }

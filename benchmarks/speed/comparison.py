@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.speed.bench import Bench
-from benchmarks.speed.timing import Measurements, timed
+from benchmarks.speed.timing import Measurements, spread, timed
 from polyvote import Request, Result, Translator
 
 Requests = Sequence[tuple[str, Request]]
@@ -35,9 +35,7 @@ def compare(bench: Bench, requests: Requests, sides: Mapping[str, Side]) -> Meas
         "bare_threads_per_batch": bare.setting.threads_each,
     }
     for name in sides:
-        figures[f"{name}_vs_bare"] = median(ratios[name])
-        figures[f"{name}_vs_bare_lowest"] = min(ratios[name])
-        figures[f"{name}_vs_bare_highest"] = max(ratios[name])
+        figures |= spread(f"{name}_vs_bare", ratios[name])
         figures[f"{name}_requests_per_s"] = median(rates[name])
     return figures
 
