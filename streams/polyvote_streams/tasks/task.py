@@ -226,9 +226,9 @@ class Task:
         pending = self._opened.popleft()
         pair = pending.pair
         learners = self._learners_from(pending.entry, pair) if pair else []
-        # A request that may leave early must have the same winner whether it does or not.
-        may_leave = pending.entry.lane or pending.early_result
-        if pending.election and not may_leave and self.state.round_start is not None:
+        # A result that has left keeps its winner, and a lane's must not depend on whether it has.
+        has_its_winner = pending.early_result or pending.entry.lane
+        if pending.election and not has_its_winner and self.state.round_start is not None:
             pending.election.catch_up(learners[0])
         verdict = self._conclude(pending, learners)
         if pending.entry.translation is not None:
