@@ -5,6 +5,7 @@ child's status. If the parent is killed, its children exit at once.
 """
 
 import logging
+import math
 import os
 import signal
 import sys
@@ -17,6 +18,8 @@ _log = logging.getLogger("polyvote")
 _SIGNALS = signal.SIGINT, signal.SIGTERM
 _SECONDS_BEFORE_RESTART = 1.0
 _POLL_SECONDS = 0.05
+# Longer than a drain. A child that is still there is frozen.
+_SECONDS_TO_STOP = 30.0
 
 
 class Parent:
@@ -27,6 +30,7 @@ class Parent:
         self._pids: dict[int, int] = {}
         self._signals = 0
         self._is_stopping = False
+        self._kills_at = math.inf
         self._status = 0
 
     def set_restart(self, is_wanted: bool) -> None:
@@ -50,7 +54,7 @@ class Parent:
             time.sleep(_POLL_SECONDS)
             if self._signals:
                 self._stop()
-            if self._signals > 1:
+            if self._signals > 1 or time.monotonic() > self._kills_at:
                 self._send(signal.SIGKILL)
             self._reap()
         sys.exit(self._status)
@@ -100,6 +104,7 @@ class Parent:
     def _stop(self) -> None:
         if not self._is_stopping:
             self._is_stopping = True
+            self._kills_at = time.monotonic() + _SECONDS_TO_STOP
             self._due_at.clear()
             self._send(signal.SIGTERM)
 

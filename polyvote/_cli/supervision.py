@@ -1,5 +1,6 @@
 """Run services in this process until a signal stops them, or one of them fails."""
 
+import faulthandler
 import logging
 import os
 import signal
@@ -20,7 +21,7 @@ from polyvote_base.admin import as_pipeline_errors
 from polyvote_base.connection import Connection
 from polyvote_base.threads import in_background
 from polyvote_schemas.errors import PolyvoteError
-from polyvote_workers.service.worker import StuckError
+from polyvote_workers.service.worker import STUCK_BATCH_SECONDS, StuckError
 
 _log = logging.getLogger("polyvote")
 # Within the 30 s that Kubernetes allows. What is not finished by then is done again by a successor.
@@ -28,6 +29,9 @@ _DRAIN_SECONDS = 25.0
 # A rebalance is shorter, and not worth a warning.
 _OUTAGE_SECONDS = 5.0
 _LAST_WORDS_SECONDS = 5.0
+_WATCHDOG_SECONDS = 5.0
+# A worker that can still speak says first which batch is stuck.
+_FROZEN_SECONDS = STUCK_BATCH_SECONDS + 2 * _WATCHDOG_SECONDS
 
 
 class Service(Monitored, Protocol):
@@ -44,7 +48,7 @@ def supervise(
 ) -> NoReturn:
     """Run the services, and exit when they end. One signal drains them, and a second ends them.
 
-    A `parent` replaces this process if it crashes, or if a batch hangs.
+    A `parent` replaces this process if it crashes or freezes, or if a batch hangs.
     """
     stop = threading.Event()
 
@@ -65,6 +69,7 @@ def supervise(
     if parent:
         parent.set_restart(True)
     monitor.services += services
+    in_background(_exit_if_frozen)
     running = {in_background(partial(service.run, stop)) for service in services}
     try:
         with as_pipeline_errors(connection):
@@ -79,6 +84,13 @@ def supervise(
         places = ", ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
         end(1, f"stopped by an unexpected {type(error).__name__}, through {places}")
     end(0)
+
+
+def _exit_if_frozen() -> NoReturn:
+    """Code that hangs with the GIL stops every check of ours, but not this timer of Python's."""
+    while True:
+        faulthandler.dump_traceback_later(_FROZEN_SECONDS, exit=True)
+        time.sleep(_WATCHDOG_SECONDS)
 
 
 def _watch(

@@ -21,6 +21,15 @@ from polyvote._cli.main import main
 siblings._FROZEN_SECONDS = 2
 main()
 """
+WITH_AN_AGENT_THAT_FREEZES = """
+import ctypes
+from polyvote._cli import restarts, supervision
+from polyvote._cli.main import main
+from polyvote_streams.agent.partition import Partition
+supervision._FROZEN_SECONDS, supervision._WATCHDOG_SECONDS, restarts._SECONDS_TO_STOP = 8, 1, 2
+Partition.read_request = lambda *_: ctypes.PyDLL(None).sleep(3600)
+main()
+"""
 AFTER_A_LONG_DOWNLOAD = """
 import time
 from polyvote._cli.main import main
@@ -170,6 +179,18 @@ def test_a_frozen_child_fails_the_probes_and_a_killed_parent_leaves_no_child(pip
     worker.wait_until(lambda: probe(port, "livez") == probe(port, "readyz") == 200)
     worker.kill()
     eventually(lambda: has_ended(first) and has_ended(second))
+
+
+@pytest.mark.soak
+def test_a_frozen_agent_is_replaced_and_cannot_keep_its_parent_from_stopping(pipeline, recordings):
+    launcher = [sys.executable, "-c", WITH_AN_AGENT_THAT_FREEZES]
+    up = pipeline.start("up", "--processes", 2, launcher=launcher).wait_until_ready()
+    pipeline.send(recordings.interleaved(1, tasks=1))
+    up.wait_until(lambda: up.log.count("runs the agent") == 2)
+    assert "process 1 ended with status 1, and is started again" in up.log
+    replacement = children(up)["the agent"]
+    replacement.suspend()
+    assert (up.stop(), has_ended(replacement)) == (0, True)
 
 
 @pytest.mark.soak

@@ -13,6 +13,7 @@ import sys
 import time
 from pathlib import Path
 
+from polyvote._cli import supervision
 from polyvote._cli.main import run
 from polyvote_workers.engines import loading
 from polyvote_workers.engines.engine import Capacity
@@ -60,5 +61,6 @@ def _count_death(orders):
 if __name__ == "__main__":
     loading.RecordedEngine = AilingEngine
     if seconds := os.environ.get("STUCK_BATCH_SECONDS"):
-        worker._STUCK_BATCH_SECONDS, worker._WATCHDOG_SECONDS = float(seconds), 1.0
+        worker.STUCK_BATCH_SECONDS = float(seconds)
+        supervision._FROZEN_SECONDS, supervision._WATCHDOG_SECONDS = float(seconds) + 2, 1.0
     sys.exit(run(sys.argv[2:]))

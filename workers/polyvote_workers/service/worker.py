@@ -1,6 +1,5 @@
 """The worker: a consumer for each of its systems, and heartbeats that say they are working."""
 
-import faulthandler
 import logging
 import threading
 import time
@@ -24,10 +23,9 @@ from polyvote_workers.service.usage_topic import UsageTopic
 _log = logging.getLogger(__name__)
 # How long a broker may be away, or one batch may take, before the worker exits.
 _PATIENCE_SECONDS = 300.0
-_STUCK_BATCH_SECONDS = 900.0
+STUCK_BATCH_SECONDS = 900.0
 _OUT_OF_TOUCH_SECONDS = 10.0
 _USAGE_SECONDS = 2.0
-_WATCHDOG_SECONDS = 5.0
 
 
 class StuckError(PipelineError):
@@ -75,7 +73,6 @@ class Worker:
 
         beating = in_background(partial(self._beat, have_all_ended))
         sharing = in_background(partial(self._share_usage, running))
-        in_background(partial(_exit_if_frozen, running))
         while True:
             for ended in wait([*running, beating, sharing], 0.2, FIRST_EXCEPTION).done:
                 ended.result()
@@ -96,7 +93,7 @@ class Worker:
         now = time.monotonic()
         for consumer in self._consumers:
             busy_seconds = now - (self._scheduler.busy_since(consumer.name) or now)
-            if consumer.may_hang and busy_seconds > _STUCK_BATCH_SECONDS:
+            if consumer.may_hang and busy_seconds > STUCK_BATCH_SECONDS:
                 return StuckError(f"{consumer.name} has been on one batch for {busy_seconds:.0f} s")
             if now - consumer.polled_at > _PATIENCE_SECONDS:
                 broker = self._connection.broker
@@ -141,11 +138,3 @@ class Worker:
         while partition not in self._partitions():
             time.sleep(0.1)
         return True
-
-
-def _exit_if_frozen(running: list[Future[None]]) -> None:
-    """Code that hangs with the GIL stops every check of ours, but not this timer of Python's."""
-    while not all(thread.done() for thread in running):
-        faulthandler.dump_traceback_later(_STUCK_BATCH_SECONDS + 2 * _WATCHDOG_SECONDS, exit=True)
-        wait(running, _WATCHDOG_SECONDS)
-    faulthandler.cancel_dump_traceback_later()
