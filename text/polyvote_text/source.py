@@ -24,6 +24,7 @@ from polyvote_text.sentences import split_sentences
 _Fact = TypeVar("_Fact", bound=Callable[..., Any])
 
 _IN_USE: "WeakValueDictionary[tuple[str, str], Source]" = WeakValueDictionary()
+_UNKNOWN = object()
 _FINDING = threading.Lock()
 _CLAIM_ENDED = threading.Condition()
 
@@ -44,7 +45,7 @@ def once(work_out: _Fact) -> _Fact:
     def fact(source: "Source", *arguments: object) -> object:
         key = (work_out, *arguments) if arguments else work_out
         facts = source._facts
-        while key not in facts:
+        while (found := facts.get(key, _UNKNOWN)) is _UNKNOWN:
             # Threads seldom meet here, so a claim takes no lock until somebody waits for it.
             thread = threading.get_ident()
             try:
@@ -59,7 +60,7 @@ def once(work_out: _Fact) -> _Fact:
                     with _CLAIM_ENDED:
                         _CLAIM_ENDED.notify_all()
             _wait_for(source, key)
-        return facts[key]
+        return found
 
     return cast(_Fact, fact)
 
@@ -97,9 +98,9 @@ class Source:
         """A text that comes of this one, and is remembered for as long."""
         if text == self.text and format == self.format:
             return self
-        if (text, format) not in self._derived:
-            self._derived[text, format] = Source.of(text, format)
-        return self._derived[text, format]
+        if (found := self._derived.get((text, format))) is None:
+            found = self._derived[text, format] = Source.of(text, format)
+        return found
 
     @property
     @once

@@ -138,7 +138,7 @@ class _Masks:
         """
         terms = wanted.brief.terms
         told = tuple(term for term in terms if not any(map(self._is_personal, term)))
-        return wanted if told == terms else wanted._replace(brief=replace(wanted.brief, terms=told))
+        return wanted if told == terms else replace(wanted, brief=replace(wanted.brief, terms=told))
 
     def _is_personal(self, text: str) -> bool:
         return bool(spans_to_hide(self._source.derived(text), self._patterns, self.values))

@@ -70,9 +70,15 @@ def _question_of(unit: Unit, page: Question) -> Question:
 
 
 def plan_paragraph(question: Question, is_usable: IsUsable, plan: PlanText) -> InputPlan[Reply]:
+    if question.approved_units:
+        return _plan_around_the_approved(question, is_usable, plan)
+    return plan(question, is_usable)
+
+
+def _plan_around_the_approved(
+    question: Question, is_usable: IsUsable, plan: PlanText
+) -> InputPlan[Reply]:
     """A paragraph fails, or is repaired, if any of its decoded stretches is."""
-    if not question.approved_units:
-        return (yield from plan(question, is_usable))
     approved = {each.text: each.translation for each in question.approved_units}
     # The systems and their caches see nothing of what is approved.
     plain = question._replace(approved_units=())

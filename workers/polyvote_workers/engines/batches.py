@@ -9,6 +9,8 @@ from itertools import takewhile
 from traceback import TracebackException
 from typing import Any
 
+from msgspec.structs import replace
+
 from polyvote_schemas import limits
 from polyvote_schemas.brief import NO_BRIEF
 from polyvote_schemas.messages import Failure
@@ -116,7 +118,7 @@ class Batches:
     ) -> list[Any]:
         """The outputs of the first so many inputs, which near the cap are fewer than all."""
         if self._engine.device == "remote":
-            with_tabs = [each._replace(tab=tabs[each]) for each in inputs] if tabs else inputs
+            with_tabs = [replace(each, tab=tabs[each]) for each in inputs] if tabs else inputs
             return self._counted(with_tabs, on_output).each
         if not tabs:
             self._meter.count_calls(len(inputs))

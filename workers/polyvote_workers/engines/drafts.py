@@ -53,6 +53,9 @@ def made_from(drafts: Sequence[Draft], text: str) -> Draft:
 
 def assembled(segments: Sequence[str], replies: Sequence[Reply | None], language: str) -> Reply:
     """A text's reply from those of its segments. One with None stays as it is."""
+    if len(segments) == 1 and replies[0] and segments[0] == segments[0].strip():
+        # The usual case, a text of one sentence.
+        return replies[0]
     drafts: list[Draft] = []
     translations: list[str | None] = []
     for reply in replies:

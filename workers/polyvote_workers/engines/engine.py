@@ -12,6 +12,8 @@ from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from typing import Any, NamedTuple, TypeVar
 
+from msgspec import Struct
+
 from polyvote_schemas.brief import NO_BRIEF, Brief
 from polyvote_schemas.languages import Pair
 from polyvote_text.source import Source
@@ -20,7 +22,7 @@ from polyvote_workers.engines.plans import Planned
 from polyvote_workers.usage.calls import Tab
 
 
-class Input(NamedTuple):
+class Input(Struct, frozen=True, cache_hash=True):
     """What an engine decodes: a text, or a sentence's tokens. Equal inputs are decoded once.
 
     Only the copy that a service's `decode` gets may have a `tab`, to which its calls are charged.

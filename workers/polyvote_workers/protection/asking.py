@@ -32,17 +32,21 @@ def is_mendable(failure: Failure) -> bool:
 def ask(source: Source, languages: Pair) -> Plan[Reply]:
     """Ask for the text. What is in capitals goes in sentence case, and gets its capitals back."""
     if is_in_capitals(source):
-        recased = source.derived(in_sentence_case(source, languages.source))
-        reply = yield from _ask_whole(recased, languages)
-        if isinstance(reply, Failure):
-            return reply
-        translation = source.derived(reply.text)
-        return reply._replace(text=in_capitals(translation, languages.target, source.text))
+        return _ask_in_sentence_case(source, languages)
     if _has_a_sentence_in_capitals(source, languages.source):
         segments = source.sentences(languages.source)
         plans = (ask(source.derived(segment.strip()), languages) for segment in segments)
-        return (yield from in_segments(segments, plans, languages))
-    return (yield from _ask_whole(source, languages))
+        return in_segments(segments, plans, languages)
+    return _ask_whole(source, languages)
+
+
+def _ask_in_sentence_case(source: Source, languages: Pair) -> Plan[Reply]:
+    recased = source.derived(in_sentence_case(source, languages.source))
+    reply = yield from _ask_whole(recased, languages)
+    if isinstance(reply, Failure):
+        return reply
+    translation = source.derived(reply.text)
+    return reply._replace(text=in_capitals(translation, languages.target, source.text))
 
 
 @once
@@ -111,8 +115,9 @@ def _ask_once(source: Source) -> Plan[Reply]:
     [reply] = yield [source]
     if isinstance(reply, Failure):
         return reply
-    if any(mark in reply.text and mark not in text for mark in _UNKNOWN_MARKS):
-        return _GARBLED
+    for mark in _UNKNOWN_MARKS:
+        if mark in reply.text and mark not in text:
+            return _GARBLED
     if (cut := text_without_loops(text, reply.text)) != reply.text:
         reply = reply._replace(text=cut, repaired=True)
     return _CLIPPED if is_clipped(source, source.derived(reply.text)) else reply

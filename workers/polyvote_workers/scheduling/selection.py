@@ -28,6 +28,7 @@ _BATCHES_TO_GATHER = 8
 _SMALLEST_SHARE = 0.28
 
 _SIZE = attrgetter("input.size")
+_RANK = attrgetter("rank")
 
 
 def _earliest_job_first(wanted: WantedInput) -> tuple[int, int]:
@@ -51,7 +52,7 @@ class Selection:
         self.pace = Pace()
         self.batches_taken = 0
         self._capacity = capacity
-        self._order = _longest_first if capacity.tokens else _earliest_job_first
+        self._rank_of = _longest_first if capacity.tokens else _earliest_job_first
         self.clear()
 
     def clear(self) -> None:
@@ -77,13 +78,13 @@ class Selection:
                 self._line_up(wanted, askers)
                 return
             deadline = max(deadline, wanted.deadline)
-        wanted.is_waiting, wanted.deadline = True, deadline
+        wanted.is_waiting, wanted.deadline, wanted.rank = True, deadline, self._rank_of(wanted)
         if deadline < math.inf:
             self._hurried[wanted] = None
             return
         self._hurried.pop(wanted, None)
         peers = self._unhurried.setdefault(wanted.input.settings, _Peers())
-        insort(peers.inputs, wanted, key=self._order)
+        insort(peers.inputs, wanted, key=_RANK)
         peers.size += wanted.input.size
         self._line_up(wanted, wanted.askers)
 
@@ -91,7 +92,7 @@ class Selection:
         if wanted.input.attempt:
             self._further_attempts[wanted] = None
             return
-        place = self._order(wanted), wanted
+        place = wanted.rank, wanted
         for asker in askers:
             heapq.heappush(self._lines.setdefault(asker.group, []), place)
 
@@ -114,7 +115,7 @@ class Selection:
         settings = leader.input.settings
         if leader in self._hurried:
             alike = [wanted for wanted in hurried if wanted.input.settings == settings]
-            peers = _Peers(sorted(alike, key=self._order), _size(alike))
+            peers = _Peers(sorted(alike, key=_RANK), _size(alike))
         else:
             peers = self._unhurried[settings]
         batch = self._cut_out(peers, leader, shares)
@@ -146,7 +147,7 @@ class Selection:
         return [wanted for wanted in waiting if wanted.input.attempt == earliest_attempt]
 
     def _cut_out(self, peers: _Peers, leader: WantedInput, shares: int) -> list[WantedInput]:
-        place = bisect_left(peers.inputs, self._order(leader), key=self._order)
+        place = bisect_left(peers.inputs, leader.rank, key=_RANK)
         if full := self._capacity.tokens:
             # A small load is shared out, so that it still fills every core.
             share = max(peers.size / shares, _SMALLEST_SHARE * full) if shares > 1 else full

@@ -75,6 +75,7 @@ class WantedInput:
     since: int
     translations: list[PendingTranslation] = field(default_factory=list)
     is_waiting: bool = False
+    rank: tuple[int, int] = (0, 0)  # in the order in which batches are cut
     deadline: float = math.inf  # after which no job wants it
 
     @property
