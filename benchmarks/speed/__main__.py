@@ -32,6 +32,8 @@ def main() -> None:
                         metavar="N", help="in the one document (default 300)")  # fmt: skip
     parser.add_argument("--task-lines", type=int, default=80, choices=range(1, 201), metavar="N",
                         help="in each of the model rows' 20 tasks (default 80)")  # fmt: skip
+    parser.add_argument("--bare-batch-tokens", type=int, choices=range(1, 2**20), metavar="N",
+                        help="the baseline's (default: the fastest on a sample)")  # fmt: skip
     parser.add_argument("--only", nargs="+", choices=_GROUPS, default=_GROUPS, metavar="GROUP",
                         help=f"of {', '.join(_GROUPS)}")  # fmt: skip
     arguments = parser.parse_args()

@@ -1,7 +1,8 @@
-"""CTranslate2 alone, at its best, on the decodes that polyvote paid for.
+"""CTranslate2 alone, on the decodes that polyvote paid for.
 
 It has every sentence from the start, sorts them by length, and makes no checks or second attempts.
-Its batch size and its split of the threads are the fastest of those tried on a sample.
+Its batch size and its split of the threads are the fastest of those tried on a sample. A sample
+has few large batches to share among the cores, so a whole load may be faster with larger ones.
 """
 
 from collections import defaultdict
@@ -83,13 +84,14 @@ class _Model:
 
 
 class Bare:
-    def __init__(self, ecosystem: Path, sample: Sequence[str]) -> None:
+    def __init__(self, ecosystem: Path, sample: Sequence[str], batch_tokens: int | None) -> None:
         self._models = {}
         for name, system in load_ecosystem(ecosystem).systems.items():
             assert isinstance(system, CTranslate2System)
             self._models[name] = _Model(system)
         largest = max(self._models.values(), key=lambda m: (m.folder / "model.bin").stat().st_size)
-        self.setting = _fastest_setting(largest, sample)
+        sizes = [batch_tokens] if batch_tokens else _BATCH_TOKENS[largest.device]
+        self.setting = _fastest_setting(largest, sample, sizes)
 
     def seconds(self, requests: Sequence[tuple[str, Request]], results: Sequence[Result]) -> float:
         texts: defaultdict[str, list[str]] = defaultdict(list)
@@ -99,9 +101,9 @@ class Bare:
         return sum(self._models[name].seconds(texts[name], self.setting) for name in texts)
 
 
-def _fastest_setting(model: _Model, sample: Sequence[str]) -> Setting:
+def _fastest_setting(model: _Model, sample: Sequence[str], sizes: Sequence[int]) -> Setting:
     """Try each batch size with a thread to a batch, and then the best one with more."""
-    settings = [Setting(tokens, 1) for tokens in _BATCH_TOKENS[model.device]]
+    settings = [Setting(tokens, 1) for tokens in sizes]
     seconds = {setting: model.seconds(sample, setting) for setting in settings}
     best = min(seconds, key=seconds.__getitem__)
     threads = 2

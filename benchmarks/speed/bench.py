@@ -31,6 +31,7 @@ class Bench(ExitStack):
         self.document_lines: int = arguments.document_lines
         self.repeats: int = arguments.repeats
         self._folder = folder
+        self._bare_batch_tokens: int | None = arguments.bare_batch_tokens
         self._device: str = arguments.device
         self._texts: list[Path] = arguments.text
         self._ecosystem: Path = arguments.ecosystem or ROOT / "examples/demo/polyvote.toml"
@@ -67,7 +68,7 @@ class Bench(ExitStack):
     def bare(self) -> "Bare":
         from benchmarks.speed.bare import Bare
 
-        return Bare(self.models, self.lines(_LINES_TO_TUNE_ON))
+        return Bare(self.models, self.lines(_LINES_TO_TUNE_ON), self._bare_batch_tokens)
 
     @cached_property
     def _broker(self) -> "Broker":
