@@ -45,7 +45,8 @@ class HoldReport:
         ends_at = math.inf
         for dispatcher in holding:
             tasks, systems = set(), set[str]()
-            for held in dispatcher.holding.held.values():
+            # By offset, since a round's requests may fail in any order.
+            for _, held in sorted(dispatcher.holding.held.items()):
                 pair = str(held.pending.pair)
                 if held.pending.task not in tasks:
                     tasks.add(held.pending.task)

@@ -301,6 +301,16 @@ def test_the_log_names_the_system_and_both_times_but_no_message(caplog):
     ]
 
 
+def test_all_behind_a_tasks_first_held_request_count_whichever_was_held_first(caplog):
+    machine = backlog(7, "a", policy="voting-2-audit")
+    assert len(machine.jobs) > 1
+    while machine.jobs:
+        machine.answer(-1, outcome=DOWN)
+    run(machine, 3, always(DOWN))
+    HoldReport(machine.rules).update([machine.dispatcher], machine.clock)
+    assert "7 held" in caplog.text
+
+
 def fail_for(cluster, owner, seconds):
     for _ in range(seconds):
         cluster.clock += 1
