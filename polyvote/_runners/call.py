@@ -25,6 +25,8 @@ from polyvote_streams.tasks.intake import Entry, UnreadableError, read_entry, re
 
 # Requests taken from the caller before their results are yielded.
 READ_AHEAD = 10_000
+# Any thread may receive Ctrl-C, and Python raises it only once the main one wakes.
+_SECONDS_BETWEEN_WAKES = 0.5
 
 Requests = Iterable[tuple[str, Request]]
 AsyncRequests = AsyncIterable[tuple[str, Request]]
@@ -107,7 +109,7 @@ class Call(ABC, Generic[_Key]):
             while True:
                 self._read_and_start(unread, self._room())
                 if self._awaited:
-                    wait([self._awaited[0]], self._seconds_until_next())
+                    self._wait_for_the_next()
                     yield from self._take_arrived()
                 elif self._has_read_all:
                     break
@@ -151,6 +153,12 @@ class Call(ABC, Generic[_Key]):
         # In another thread: the collector may close a stream in one that holds any lock.
         if self._keys and not sys.is_finalizing():
             in_background(partial(self._abandon, list(self._keys)))
+
+    def _wait_for_the_next(self) -> None:
+        seconds = self._seconds_until_next()
+        if seconds is None or seconds > _SECONDS_BETWEEN_WAKES:
+            seconds = _SECONDS_BETWEEN_WAKES
+        wait([self._awaited[0]], seconds)
 
     def _seconds_until_next(self) -> float | None:
         return 0 if self._awaited[0].done() else self._seconds_to_wait()

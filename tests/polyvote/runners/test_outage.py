@@ -2,6 +2,7 @@
 
 import signal
 import subprocess
+import threading
 
 from polyvote import Translator
 from tests.support.processes import POLYVOTE, eventually, free_port
@@ -28,6 +29,24 @@ def test_a_wrong_address_is_not_waited_for(tmp_path, caplog):
         results = list(translator.stream(TEXTS, source="en", target="de"))
     assert {result.candidates[0].error.code for result in results} == {"unreachable"}
     assert "waiting" not in caplog.text
+
+
+def test_a_waiting_caller_handles_a_signal_that_another_thread_has_received(serve, tmp_path):
+    handled = []
+
+    def answer(call):
+        if handled:
+            return shout(call)
+        signal.pthread_kill(threading.get_ident(), signal.SIGUSR1)
+        return 503, {}
+
+    path = write_ecosystem(tmp_path, serve(answer).url, "[voting]\nhold_seconds = 20\n")
+    usual = signal.signal(signal.SIGUSR1, lambda *_: handled.append(True))
+    try:
+        with Translator(path) as translator:
+            assert translator.translate("text", source="en", target="de").text == "TEXT"
+    finally:
+        signal.signal(signal.SIGUSR1, usual)
 
 
 def test_ctrl_c_during_a_hold_keeps_what_was_done(serve, tmp_path):
