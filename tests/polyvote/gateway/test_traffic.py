@@ -12,11 +12,11 @@ def test_it_counts_every_route_and_no_other_keys_calls(gateway):
         assert answer["is_since_the_start"]
         return {each["title"]: each["card"]["systems"]["marker"]["won"] for each in answer["pairs"]}
 
-    gateway.translate(["One.", "Two."], target="fr", api_key="counted")
-    call = {"text": "Three.", "source_lang": "EN", "target_lang": "FR", "auth_key": "counted"}
+    gateway.translate(["One.", "Two."], target="fr", api_key="carded")
+    call = {"text": "Three.", "source_lang": "EN", "target_lang": "FR", "auth_key": "carded"}
     gateway.http.post("/v2/translate", data=call).raise_for_status()
     gateway.translate("Quatre.", source="fr", target="en", api_key="another")
-    assert counts("counted") == {"English to French": 3}
+    assert counts("carded") == {"English to French": 3}
     assert counts("another") == {"French to English": 1}
     assert counts("unused") == {}
 
