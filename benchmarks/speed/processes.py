@@ -18,12 +18,12 @@ import psutil
 
 from benchmarks.speed.load import Load
 from benchmarks.speed.simulated_gpu import pairs_in, set_up
+from benchmarks.speed.simulated_run import TASKS
 from benchmarks.speed.timing import timed
 from polyvote import Request
 from tests.support.pipeline import Broker, Pipeline
 from tests.support.processes import ROOT
 
-_TASKS = 150
 _SENTENCES_TO_WARM_UP = 300
 
 
@@ -37,7 +37,7 @@ def main() -> None:
     arguments = parser.parse_args()
     pairs = pairs_in(arguments.text, _SENTENCES_TO_WARM_UP + arguments.sentences)
     requests = [
-        (f"task-{number % _TASKS}", Request(text, "en", "de"))
+        (f"task-{number % TASKS}", Request(text, "en", "de"))
         for number, (text, _) in enumerate(pairs)
     ]
     figures = defaultdict(list)

@@ -15,12 +15,12 @@ from typing import Any
 
 from benchmarks.speed.simulated_device import END, Device, Translator, batches_of
 
-_TASKS = 150
+TASKS = 150
 # By name: the policy, and the number of tasks.
 LOADS = {
     "all_asked": ("voting-2-real", 1),
     "audit": ("voting-2-audit", 1),
-    "tasks": ("voting-2-audit", _TASKS),
+    "tasks": ("voting-2-audit", TASKS),
 }
 _BARE_BATCH_TOKENS = (8192, 32768)
 _BARE_STREAMS = (2, 4)

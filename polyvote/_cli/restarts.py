@@ -29,9 +29,12 @@ class Parent:
         self._due_at = dict.fromkeys(range(len(siblings.reports)), 0.0)
         self._pids: dict[int, int] = {}
         self._signals = 0
-        self._is_stopping = False
         self._kills_at = math.inf
         self._status = 0
+
+    @property
+    def _is_stopping(self) -> bool:
+        return self._kills_at < math.inf
 
     def set_restart(self, is_wanted: bool) -> None:
         """In a child: say whether it is to be replaced, should it end now."""
@@ -103,7 +106,6 @@ class Parent:
 
     def _stop(self) -> None:
         if not self._is_stopping:
-            self._is_stopping = True
             self._kills_at = time.monotonic() + _SECONDS_TO_STOP
             self._due_at.clear()
             self._send(signal.SIGTERM)
